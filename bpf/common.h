@@ -1,0 +1,47 @@
+/* What every BPF file needs: the ring buffer, and the state of the current thread. */
+#pragma once
+
+#include "vmlinux.h"
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+#include <bpf/bpf_tracing.h>
+
+#include "tracee.h"
+
+/* A map in a header is __weak, so that the linker makes one of it. */
+#define DEFINE_HASH(name, key_type, value_type, entries) \
+	struct {                                         \
+		__uint(type, BPF_MAP_TYPE_HASH);         \
+		__uint(map_flags, BPF_F_NO_PREALLOC);    \
+		__uint(max_entries, entries);            \
+		__type(key, key_type);                   \
+		__type(value, value_type);               \
+	} name __weak SEC(".maps")
+
+/* User space maps these into its own memory. */
+#define DEFINE_ARRAY(name, value_type, entries)    \
+	struct {                                   \
+		__uint(type, BPF_MAP_TYPE_ARRAY);  \
+		__uint(map_flags, BPF_F_MMAPABLE); \
+		__uint(max_entries, entries);      \
+		__type(key, __u32);                \
+		__type(value, value_type);         \
+	} name __weak SEC(".maps")
+
+/* Scratch memory for programs that cannot be preempted. Uprobe programs can. */
+#define DEFINE_SCRATCH(name, value_type)                 \
+	struct {                                         \
+		__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY); \
+		__uint(max_entries, 1);                  \
+		__type(key, __u32);                      \
+		__type(value, value_type);               \
+	} name __weak SEC(".maps")
+
+static __always_inline void *array_at(void *array, __u32 index)
+{
+	return bpf_map_lookup_elem(array, &index);
+}
+
+#include "ring.h"
+#include "current_thread.h"

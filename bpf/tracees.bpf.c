@@ -1,0 +1,195 @@
+/* Follows fork, exec and exit, and gives each traced process and thread an id. */
+#include "common.h"
+
+char LICENSE[] SEC("license") = "Dual BSD/GPL";
+
+const volatile __u64 ring_bytes;
+/* Whether a process is traced without descending from one that is. */
+const volatile bool follow_every_process;
+
+__u64 lost_events;
+/* Lost by threads whose exit could not be reported. */
+__u64 lost_samples;
+/* Records of forks, execs and exits: user space then has to read /proc again. */
+__u64 lost_process_records;
+__u32 last_process_id;
+__u32 last_thread_id;
+
+/* The collector's PID namespace. */
+__u64 our_namespace;
+__u32 our_level;
+
+/* Processes that we follow in case they come to match the target, by id. */
+DEFINE_HASH(ignored_processes, __u32, __u8, MAX_PROCESSES);
+
+static void read_upid(struct pid *pid, __u32 level, int *number, __u64 *namespace)
+{
+	struct upid *upid = (void *)pid + bpf_core_field_offset(struct pid, numbers) +
+			    (__u64)level * bpf_core_type_size(struct upid);
+
+	*number = BPF_CORE_READ(upid, nr);
+	*namespace = (__u64)BPF_CORE_READ(upid, ns);
+}
+
+/* User space runs this once, to make itself known. */
+SEC("raw_tp")
+int learn_namespace(void *ctx)
+{
+	struct pid *pid = BPF_CORE_READ((struct task_struct *)bpf_get_current_task(), thread_pid);
+	int number;
+
+	our_level = BPF_CORE_READ(pid, level);
+	read_upid(pid, our_level, &number, &our_namespace);
+	return 0;
+}
+
+/* 0 if we cannot see the task. */
+static __u32 visible_tid(struct task_struct *task)
+{
+	struct pid *pid = BPF_CORE_READ(task, thread_pid);
+	__u64 namespace;
+	int number;
+
+	if (!pid || BPF_CORE_READ(pid, level) < our_level)
+		return 0;
+	read_upid(pid, our_level, &number, &namespace);
+	return namespace == our_namespace ? number : 0;
+}
+
+static __u32 visible_pid(struct task_struct *task)
+{
+	return visible_tid(BPF_CORE_READ(task, group_leader));
+}
+
+static __u32 process_id(__u32 pid)
+{
+	struct process_state *process = bpf_map_lookup_elem(&processes, &pid);
+
+	return process ? process->id : 0;
+}
+
+static bool send_thread(enum record_kind kind, const struct thread_state *thread)
+{
+	struct record_thread record = {
+		.header = record_header(kind, thread, bpf_ktime_get_ns()),
+		.process = thread->process,
+		.tid = thread->tid,
+		.lost_samples = thread->lost_samples,
+	};
+
+	__builtin_memcpy(record.comm, thread->comm, COMM_BYTES);
+	return ring_send(&record, sizeof(record), SEND_VITAL);
+}
+
+__noinline int thread_introduce(void)
+{
+	__u64 key = bpf_get_current_task();
+	struct task_struct *task = (void *)key;
+	struct thread_state *thread = bpf_map_lookup_elem(&threads, &key);
+
+	if (!thread) {
+		struct thread_state fresh = { .pid = visible_pid(task) };
+
+		fresh.process = process_id(fresh.pid);
+		if (!fresh.process || bpf_map_lookup_elem(&ignored_processes, &fresh.process))
+			return false;
+		fresh.id = __sync_fetch_and_add(&last_thread_id, 1) + 1;
+		fresh.tid = visible_tid(task);
+		bpf_get_current_comm(fresh.comm, COMM_BYTES);
+		bpf_map_update_elem(&threads, &key, &fresh, BPF_NOEXIST);
+		thread = bpf_map_lookup_elem(&threads, &key);
+		if (!thread) {
+			count_lost_event();
+			return false;
+		}
+	}
+	if (!thread->announced)
+		thread->announced = send_thread(RECORD_THREAD, thread);
+	return true;
+}
+
+static void forget_thread(struct task_struct *task)
+{
+	__u64 key = (__u64)task;
+	struct thread_state *thread = bpf_map_lookup_elem(&threads, &key);
+
+	if (!thread)
+		return;
+	if (!send_thread(RECORD_THREAD_EXIT, thread))
+		__sync_fetch_and_add(&lost_samples, thread->lost_samples);
+	bpf_map_delete_elem(&threads, &key);
+}
+
+static void send_process(struct record_process *record, struct task_struct *task)
+{
+	record->header = (struct record_header){ RECORD_PROCESS, 0, bpf_ktime_get_ns() };
+	BPF_CORE_READ_STR_INTO(&record->comm, task, comm);
+	if (!ring_send(record, sizeof(*record), SEND_VITAL_NOW))
+		__sync_fetch_and_add(&lost_process_records, 1);
+}
+
+static void begin_process(enum process_change change, struct task_struct *task, __u32 origin)
+{
+	struct record_process record = { .change = change,
+					 .pid = visible_pid(task),
+					 .origin = origin };
+
+	if (!record.pid || !(origin || follow_every_process))
+		return;
+	record.id = __sync_fetch_and_add(&last_process_id, 1) + 1;
+	if (bpf_map_update_elem(&processes, &record.pid, &(struct process_state){ record.id },
+				BPF_ANY))
+		count_lost_event();
+	else
+		send_process(&record, task);
+}
+
+SEC("tp_btf/sched_process_fork")
+int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
+{
+	if (child->pid == child->tgid)
+		begin_process(PROCESS_FORKED, child, process_id(visible_pid(parent)));
+	return 0;
+}
+
+SEC("tp_btf/sched_process_exec")
+int BPF_PROG(on_exec, struct task_struct *task)
+{
+	forget_thread(task);
+	begin_process(PROCESS_EXECUTED, task, process_id(visible_pid(task)));
+	return 0;
+}
+
+SEC("tp_btf/sched_process_exit")
+int BPF_PROG(on_exit, struct task_struct *task)
+{
+	struct record_process record = { .change = PROCESS_EXITED, .pid = visible_pid(task) };
+
+	record.id = process_id(record.pid);
+	if (record.id && !BPF_CORE_READ(task, signal, live.counter) &&
+	    !bpf_map_delete_elem(&processes, &record.pid))
+		send_process(&record, task);
+	return 0;
+}
+
+/* A thread runs on for a while after its exit, and is sampled there. This comes after that. */
+SEC("tp_btf/sched_process_free")
+int BPF_PROG(on_free, struct task_struct *task)
+{
+	forget_thread(task);
+	return 0;
+}
+
+SEC("tp_btf/task_rename")
+int BPF_PROG(on_rename, struct task_struct *task, const char *comm)
+{
+	__u64 key = (__u64)task;
+	struct thread_state *thread = bpf_map_lookup_elem(&threads, &key);
+
+	/* In exec the new name is the next process's. */
+	if (thread && !BPF_CORE_READ_BITFIELD_PROBED(task, in_execve)) {
+		bpf_probe_read_kernel_str(thread->comm, COMM_BYTES, comm);
+		thread->announced = send_thread(RECORD_THREAD, thread);
+	}
+	return 0;
+}

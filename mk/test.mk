@@ -1,0 +1,24 @@
+# Unit tests are cmocka programs. End-to-end tests are pytest files that run the real binary,
+# and compile the programs that they trace as they need them.
+
+PYTHON ?= /usr/bin/python3
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
+TEST_ENV = PHASETRACE_BUILD=$(abspath $(BUILD))
+
+.PHONY: test test-unit test-e2e
+test: setup-build setup-test
+	$(MAKE) -j$$(nproc) all $(UNIT_TESTS)
+	$(MAKE) test-unit
+	$(MAKE) test-e2e
+
+test-unit: $(UNIT_TESTS)
+	@set -e; for test in $^; do $(TEST_ENV) $$test; done
+
+test-e2e: all
+	$(TEST_ENV) $(PYTHON) -m pytest tests/e2e $(PYTEST_FLAGS)
+
+$(BUILD)/tests/unit/%: tests/unit/%.c $(LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) $(USER_FLAGS) $(CFLAGS) $(LDFLAGS) -MMD -MP $< $(LIBRARY) $(LIBS) -lcmocka -o $@
+
+-include $(UNIT_TESTS:=.d)

@@ -1,0 +1,105 @@
+"""Builds the programs in tests/programs, and runs phasetrace on them."""
+
+import contextlib
+import hashlib
+import json
+import os
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAMS = ROOT / "tests" / "programs"
+BUILD = Path(os.environ.get("PHASETRACE_BUILD", ROOT / "build"))
+PHASETRACE = BUILD / "phasetrace"
+TIMEOUT = int(os.environ.get("PHASETRACE_TEST_TIMEOUT", 120))
+
+COMPILERS = {
+    ".c": ["gcc", "-O2", "-D_GNU_SOURCE", "-pthread", "-Wall", "-Werror"],
+    ".cc": ["g++", "-O2", "-pthread", "-Wall", "-Werror"],
+    ".go": ["go", "build"],
+    ".rs": ["/usr/bin/rustc", "-O"],
+}
+
+
+def program(name, *flags, compiler=None):
+    """Compiles tests/programs/NAME once for these flags, and returns the executable."""
+    source = PROGRAMS / name
+    command = list(COMPILERS[source.suffix])
+    command[0] = compiler or command[0]
+    headers = sorted(PROGRAMS.glob("*.h"))
+    contents = [path.read_bytes() for path in [source, *headers]]
+    digest = hashlib.sha256(repr((command, flags, contents)).encode()).hexdigest()[:12]
+    output = BUILD / "tests" / "programs" / digest / source.stem
+    if not output.exists():
+        output.parent.mkdir(parents=True, exist_ok=True)
+        # Go wants its flags before the source, and linkers want libraries after it.
+        inputs = [*flags, source] if source.suffix == ".go" else [source, *flags]
+        subprocess.run([*command, "-o", output, *inputs], check=True)
+    return output
+
+
+def run(*arguments, status=0, **options):
+    """Runs phasetrace, and checks its exit status unless that is None."""
+    result = subprocess.run(
+        [PHASETRACE, *map(str, arguments)],
+        capture_output=True, text=True, timeout=TIMEOUT, **options,
+    )
+    assert status is None or result.returncode == status, result.stderr
+    return result
+
+
+@dataclass
+class Trace:
+    report: dict
+    stdout: str  # The command's own.
+    stderr: str
+
+    def phase(self, name):
+        (found,) = [phase for phase in self.report["phases"] if phase["name"] == name]
+        return found
+
+
+def trace(subcommand, *arguments, **options):
+    """Runs a subcommand, and returns its JSON report."""
+    with tempfile.NamedTemporaryFile(suffix=".json") as report:
+        result = run(subcommand, "-o", report.name, *arguments, **options)
+        return Trace(json.loads(Path(report.name).read_text()), result.stdout, result.stderr)
+
+
+def parse_folded(text):
+    """Returns (frames, count) pairs. The first frame is the process."""
+    lines = [line.rsplit(" ", 1) for line in text.splitlines()]
+    return [(stack.split(";"), int(count)) for stack, count in lines]
+
+
+@contextlib.contextmanager
+def started(*command, **options):
+    """Runs a process, with pipes to it, for the length of a with block."""
+    pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    with subprocess.Popen(list(map(str, command)), **{**pipes, **options}) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@contextlib.contextmanager
+def attached(subcommand, *arguments, **options):
+    """Runs phasetrace on running processes. The block begins once it is tracing."""
+    with started(PHASETRACE, subcommand, *arguments, **options) as collector:
+        said = ""
+        while "phasetrace: tracing" not in said:
+            line = collector.stderr.readline()
+            assert line, said
+            said += line
+        yield collector
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + TIMEOUT
+    while not condition():
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.01)

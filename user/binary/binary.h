@@ -1,0 +1,76 @@
+/*
+ * An ELF file that a target maps: its code, symbols and debug information. Each part is read on
+ * first use. The file is untrusted, and may be damaged or change under us.
+ *
+ * An "address" is the file's own link-time address. Pointers last until binary_close().
+ */
+#pragma once
+
+#include "util/error.h"
+
+struct binary;
+
+/*
+ * Takes its own copy of `fd`. `path` is the name that the target knows, and `root` (such as
+ * "/proc/812/root", or NULL) is where the target's own debug files are looked for before ours.
+ * Returns NULL for anything but a regular x86-64 ELF file.
+ */
+struct binary *binary_open(int fd, const char *path, const char *root, struct error *err);
+void binary_close(struct binary *binary); /* Accepts NULL. */
+
+const char *binary_path(const struct binary *binary);
+const char *binary_soname(struct binary *binary);   /* Or NULL. */
+const char *binary_build_id(struct binary *binary); /* In hex, or NULL. */
+u64 binary_entry(const struct binary *binary);
+bool binary_has_interpreter(const struct binary *binary);
+bool binary_is_go(struct binary *binary);
+
+bool binary_address_of_offset(const struct binary *binary, u64 offset, u64 *address);
+bool binary_offset_of_address(const struct binary *binary, u64 address, u64 *offset);
+
+struct region {
+	u64 address;
+	u64 size;
+	const u8 *bytes;
+};
+
+/* Up to `size` loaded bytes from `address`: fewer at the end of a segment, none outside. */
+struct region binary_read(struct binary *binary, u64 address, u64 size);
+/* Empty if there is no such section. */
+struct region binary_section(struct binary *binary, const char *name);
+/* The segment of a type such as PT_GNU_EH_FRAME, or the index-th executable one; else empty. */
+struct region binary_segment(struct binary *binary, u32 type);
+struct region binary_code(struct binary *binary, size_t index);
+
+enum symbol_kind {
+	SYMBOL_FUNCTION,
+	SYMBOL_IFUNC, /* The address is its resolver's. */
+	SYMBOL_DATA,
+};
+
+struct symbol {
+	u64 address;
+	u64 size;
+	const char *name; /* Mangled, with no @version. */
+	enum symbol_kind kind;
+	bool exported;
+};
+
+/*
+ * Defined symbols by address, from .symtab, .dynsym, a debug file, MiniDebugInfo and .gopclntab.
+ * Among aliases, the name that users know best comes first.
+ */
+const struct symbol *binary_symbols(struct binary *binary, size_t *count);
+/* The function that contains the address, or NULL: never a neighbour. */
+const struct symbol *binary_function_at(struct binary *binary, u64 address);
+const struct symbol *binary_symbol_named(struct binary *binary, const char *name);
+/* The extent of the function or part around an address, from its FDE or else its symbol. */
+bool binary_function_range(struct binary *binary, u64 address, u64 *start, u64 *end);
+
+/* Whether it has an undefined dynamic symbol of this name. */
+bool binary_imports(struct binary *binary, const char *name);
+/* The symbol that the loader binds a GOT slot to, or NULL. */
+const char *binary_slot_symbol(struct binary *binary, u64 slot_address);
+
+/* C++ or Rust, without parameters unless asked; other names are copied. The caller frees it. */
+char *symbol_demangle(const char *name, bool with_parameters);

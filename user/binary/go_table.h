@@ -1,0 +1,19 @@
+/* The function table of a Go program (.gopclntab), which stripping leaves in place. */
+#pragma once
+
+#include "binary/binary.h"
+
+struct go_function {
+	u64 address;
+	u64 size;
+	const char *name;
+};
+
+/* 0 unless it is a Go program. Functions are in address order. */
+size_t go_function_count(struct binary *binary);
+bool go_function_get(struct binary *binary, size_t index, struct go_function *function);
+
+/* Visits each stretch of a function, with the bytes between sp and the return address there. */
+void go_function_frame_sizes(struct binary *binary, size_t index,
+			     void (*visit)(void *context, u64 address, u64 end, s32 frame_bytes),
+			     void *context);

@@ -1,0 +1,60 @@
+#include "cli/cli.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdarg.h>
+
+#include "util/clock.h"
+#include "util/text.h"
+
+void cli_say(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	scoped_free char *line = xvasprintf(format, arguments);
+	va_end(arguments);
+
+	scoped_free char *printable = text_printable(line);
+
+	fprintf(stderr, "phasetrace: %s\n", printable);
+}
+
+int cli_fail(const struct error *err)
+{
+	scoped_free char *line = error_line(err);
+
+	cli_say("%s", line);
+	return EXIT_FAILURE;
+}
+
+void cli_usage_error(const struct error *err)
+{
+	cli_fail(err);
+	exit(EXIT_USAGE);
+}
+
+u64 cli_number(const char *option, const char *text, u64 least, u64 most)
+{
+	char *end;
+
+	errno = 0;
+	u64 number = strtoull(text, &end, 10);
+
+	if (!isdigit((u8)*text) || *end || errno || number < least || number > most) {
+		cli_say("%s takes a whole number from %llu to %llu, not '%s'", option, least, most,
+			text);
+		exit(EXIT_USAGE);
+	}
+	return number;
+}
+
+u64 cli_duration(const char *text)
+{
+	struct error err;
+	u64 ns;
+
+	if (!duration_parse(text, &ns, &err))
+		cli_usage_error(&err);
+	return ns;
+}

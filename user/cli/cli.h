@@ -1,0 +1,27 @@
+/* What the subcommands share. Options are parsed with argp. */
+#pragma once
+
+#include <argp.h>
+
+#include "util/error.h"
+
+enum {
+	EXIT_USAGE = 2,
+};
+
+/* Each takes "phasetrace NAME" as argv[0], and returns the exit status. */
+int time_main(int argc, char **argv);
+int sample_main(int argc, char **argv);
+int report_main(int argc, char **argv);
+int list_main(int argc, char **argv);
+
+/* One line on standard error, safe for text from a target. */
+void cli_say(const char *format, ...) PRINTF_LIKE(1);
+/* Says the error, and returns EXIT_FAILURE. */
+int cli_fail(const struct error *err);
+/* Says what is wrong with the command line, and exits. */
+_Noreturn void cli_usage_error(const struct error *err);
+
+/* The value of a numeric option, or a usage error. */
+u64 cli_number(const char *option, const char *text, u64 least, u64 most);
+u64 cli_duration(const char *text);

@@ -1,0 +1,46 @@
+#include "cli/cli.h"
+
+static const struct command {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *summary;
+} commands[] = {
+	{ NULL },
+};
+
+static void print_help(FILE *out)
+{
+	fputs("Usage: phasetrace COMMAND [OPTION...]\n\n", out);
+	for (const struct command *command = commands; command->name; command++)
+		fprintf(out, "  %-8s %s\n", command->name, command->summary);
+	fputs("\nExamples:\n"
+	      "  phasetrace time deflate -- pigz -k big.tar\n"
+	      "  phasetrace sample -d 10s -w run.ptr -p 812\n"
+	      "  phasetrace report --format folded run.ptr\n"
+	      "\n`phasetrace COMMAND --help` lists a command's options.\n",
+	      out);
+}
+
+int main(int argc, char **argv)
+{
+	argp_err_exit_status = EXIT_USAGE;
+	if (argc < 2) {
+		print_help(stderr);
+		return EXIT_USAGE;
+	}
+	if (text_equal(argv[1], "--help") || text_equal(argv[1], "-h") ||
+	    text_equal(argv[1], "help")) {
+		print_help(stdout);
+		return EXIT_SUCCESS;
+	}
+	for (const struct command *command = commands; command->name; command++) {
+		if (text_equal(argv[1], command->name)) {
+			scoped_free char *name = xasprintf("phasetrace %s", command->name);
+
+			argv[1] = name;
+			return command->run(argc - 1, argv + 1);
+		}
+	}
+	cli_say("'%s' is not a command; `phasetrace --help` lists them", argv[1]);
+	return EXIT_USAGE;
+}

@@ -1,0 +1,42 @@
+/*
+ * The strings, processes, threads, frames, stacks, phases and nests that events refer to.
+ *
+ * Equal definitions have one id. Ids count from 1 within each kind, a definition refers only to
+ * earlier ones, and id 0 reads as all zeroes or "". Pointers stay valid until catalog_free().
+ */
+#pragma once
+
+#include "events/event.h"
+
+struct catalog;
+
+struct catalog *catalog_new(void);
+void catalog_free(struct catalog *catalog); /* Accepts NULL. */
+
+/* The highest id of a kind. */
+u32 catalog_count(const struct catalog *catalog, enum field_type kind);
+
+/* Stores the bytes as they are: escaping is each output's job. NULL and "" are 0. */
+u32 catalog_add_string(struct catalog *catalog, const char *text);
+const char *catalog_string(const struct catalog *catalog, u32 id);
+
+u32 catalog_add(struct catalog *catalog, enum field_type kind, const u64 *fields);
+const u64 *catalog_fields(const struct catalog *catalog, enum field_type kind, u32 id);
+
+/* catalog_add_frame(catalog, &(struct def_frame){ ... }), catalog_frame(catalog, id), ... */
+#define CATALOG_ACCESSORS(number, KIND, name)                                                \
+	static inline u32 catalog_add_##name(struct catalog *catalog,                        \
+					     const struct def_##name *definition)            \
+	{                                                                                    \
+		return catalog_add(catalog, TYPE_##KIND, (const u64 *)definition);           \
+	}                                                                                    \
+	static inline const struct def_##name *catalog_##name(const struct catalog *catalog, \
+							      u32 id)                        \
+	{                                                                                    \
+		return (const struct def_##name *)catalog_fields(catalog, TYPE_##KIND, id);  \
+	}
+DEFINITION_KINDS(CATALOG_ACCESSORS)
+
+void catalog_rename_thread(struct catalog *catalog, u32 thread, u32 name);
+/* The string id of the thread's latest name. */
+u32 catalog_thread_name(const struct catalog *catalog, u32 thread);

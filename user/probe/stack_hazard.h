@@ -1,0 +1,10 @@
+/*
+ * The return trampoline replaces a return address. That kills a program that unwinds or switches
+ * stacks meanwhile, so it is used only where nothing that is mapped can do either.
+ */
+#pragma once
+
+#include "binary/binary.h"
+
+/* Completes "the file ...", as in "imports swapcontext". NULL if the file is harmless. */
+const char *stack_hazard(struct binary *binary);

@@ -1,0 +1,47 @@
+/* The traced processes, their threads, and the code that they map. */
+#pragma once
+
+#include "binary/binary.h"
+#include "util/vec.h"
+
+/* A mapped file, shared by every process that maps it. It stays readable after it is deleted. */
+struct object {
+	u32 id; /* Never reused. */
+	int fd; /* -1 if the file could not be opened in time. */
+	char *path;
+	const char *name; /* The last part of the path. */
+};
+
+/* Opens it on first use. NULL if it is unreadable, or no ELF file. */
+struct binary *object_binary(struct object *object);
+
+/* An executable mapping. The vDSO has an object too. */
+struct mapping {
+	u64 start;
+	u64 end;
+	u64 offset;	       /* In the file. */
+	struct object *object; /* NULL for anonymous memory. */
+};
+
+/* One program image: exec ends it and begins another. */
+struct process {
+	u32 id;			      /* As in BPF. Never reused. */
+	u32 pid;		      /* In our PID namespace, like every pid and tid. */
+	bool launched;		      /* Our command, or a descendant. */
+	VEC(struct mapping) mappings; /* In address order, as of the record being handled. */
+	u32 mappings_version;	      /* Changes whenever they do. */
+};
+
+const struct mapping *process_mapping_at(const struct process *process, u64 address);
+
+/* What to add to the addresses of a mapping's binary to get the process's. */
+bool mapping_bias(const struct mapping *mapping, u64 *bias);
+
+/* Returns how many bytes it could read. */
+size_t process_read(const struct process *process, u64 address, void *buffer, size_t size);
+
+/* The pid that the process sees as its own. */
+u32 process_own_pid(const struct process *process);
+
+/* Opens a regular file by the process's own path for it, without leaving its root. Or -1. */
+int process_open_file(const struct process *process, const char *path);

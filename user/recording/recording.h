@@ -1,0 +1,21 @@
+/* Saves a stream of events to a file, and replays one. */
+#pragma once
+
+#include "events/stream.h"
+#include "util/error.h"
+
+struct recording_writer;
+
+/* Adds itself to the stream's sinks. A definition is written when an event first needs it. */
+struct recording_writer *recording_create(const char *path, struct stream *stream,
+					  struct error *err);
+/* Writes the events so far as a chunk. After a failure, later events are dropped. */
+bool recording_flush(struct recording_writer *writer, struct error *err);
+/* Flushes, and frees the writer even if that fails. Accepts NULL. */
+bool recording_close(struct recording_writer *writer, struct error *err);
+
+/*
+ * Emits a recording's events into the stream, which may already hold others. A file that was cut
+ * short gives what it has, and a NOTE.
+ */
+bool recording_replay(const char *path, struct stream *stream, struct error *err);
