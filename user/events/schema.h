@@ -10,6 +10,8 @@
  */
 #pragma once
 
+#include "events/jvm_schema.h"
+
 /* clang-format off */
 
 /* Definitions are what events refer to. They live in the catalog. K(number, KIND, name) */
@@ -62,6 +64,7 @@
 
 /* Every event also has a time, a thread and a list of values: see struct event. */
 #define EVENT_KINDS(K) \
+	JVM_EVENT_KINDS(K) \
 	K(16, CAPTURE_BEGIN, capture_begin) \
 	K(17, CAPTURE_END, capture_end) \
 	K(18, NOTE, note) \
