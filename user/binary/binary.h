@@ -6,12 +6,14 @@
  */
 #pragma once
 
+#include "binary/region.h"
 #include "util/error.h"
 
 struct binary;
 
 /*
- * Takes its own copy of `fd`. `path` is the name that the target knows, and `root` (such as
+ * Maps the file, and keeps no descriptor. `path` is the name that the target knows, and `root`
+ * (such as
  * "/proc/812/root", or NULL) is where the target's own debug files are looked for before ours.
  * Returns NULL for anything but a regular x86-64 ELF file.
  */
@@ -28,12 +30,6 @@ bool binary_is_go(struct binary *binary);
 bool binary_address_of_offset(const struct binary *binary, u64 offset, u64 *address);
 bool binary_offset_of_address(const struct binary *binary, u64 address, u64 *offset);
 
-struct region {
-	u64 address;
-	u64 size;
-	const u8 *bytes;
-};
-
 /* Up to `size` loaded bytes from `address`: fewer at the end of a segment, none outside. */
 struct region binary_read(struct binary *binary, u64 address, u64 size);
 /* Empty if there is no such section. */
@@ -45,6 +41,7 @@ struct region binary_code(struct binary *binary, size_t index);
 enum symbol_kind {
 	SYMBOL_FUNCTION,
 	SYMBOL_IFUNC, /* The address is its resolver's. */
+	SYMBOL_STUB,  /* A PLT entry, named like "malloc@plt". */
 	SYMBOL_DATA,
 };
 
@@ -54,6 +51,7 @@ struct symbol {
 	const char *name; /* Mangled, with no @version. */
 	enum symbol_kind kind;
 	bool exported;
+	u16 version; /* For binary_symbol_version(). */
 };
 
 /*
@@ -64,6 +62,10 @@ const struct symbol *binary_symbols(struct binary *binary, size_t *count);
 /* The function that contains the address, or NULL: never a neighbour. */
 const struct symbol *binary_function_at(struct binary *binary, u64 address);
 const struct symbol *binary_symbol_named(struct binary *binary, const char *name);
+/* The symbols that begin at exactly this address. */
+const struct symbol *binary_aliases(struct binary *binary, u64 address, size_t *count);
+/* Such as "GLIBC_2.14", or NULL. */
+const char *binary_symbol_version(struct binary *binary, const struct symbol *symbol);
 /* The extent of the function or part around an address, from its FDE or else its symbol. */
 bool binary_function_range(struct binary *binary, u64 address, u64 *start, u64 *end);
 
@@ -71,6 +73,8 @@ bool binary_function_range(struct binary *binary, u64 address, u64 *start, u64 *
 bool binary_imports(struct binary *binary, const char *name);
 /* The symbol that the loader binds a GOT slot to, or NULL. */
 const char *binary_slot_symbol(struct binary *binary, u64 slot_address);
+/* The index-th library that it needs, or NULL. */
+const char *binary_needed(struct binary *binary, size_t index);
 
 /* C++ or Rust, without parameters unless asked; other names are copied. The caller frees it. */
 char *symbol_demangle(const char *name, bool with_parameters);

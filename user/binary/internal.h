@@ -1,0 +1,84 @@
+/* What the files that implement binary.h share. Nothing else includes this. */
+#pragma once
+
+#include "binary/binary.h"
+#include "binary/elf_image.h"
+#include "util/intern.h"
+
+/* What the dynamic segment points to. Parts that are missing are empty. */
+struct dynamic_tables {
+	struct region entries;
+	struct region symbols;
+	struct region strings;
+	struct region symbol_versions;
+	struct region version_definitions;
+	struct region relocations;
+	struct region plt_relocations;
+};
+
+struct slot {
+	u64 address;
+	const char *name;
+};
+
+struct code_range {
+	u64 start;
+	u64 end;
+};
+
+struct binary {
+	struct elf_image image;
+	char *path;
+	char *root;
+	char *build_id;
+	struct dynamic_tables dynamic;
+	struct interner made_names; /* Those that do not stand in a file as we give them. */
+
+	/* The rest is filled in on first use. */
+	VEC(struct symbol) symbols;
+	VEC(struct slot) slots;
+	VEC(struct code_range) frame_ranges; /* Only where there is no .eh_frame_hdr. */
+	struct elf_image debug_file;
+	struct elf_image mini_debug_info;
+	struct go_table *go_table;
+	struct dwarf_index *dwarf;
+	struct {
+		bool symbols, slots, frame_ranges, debug_file, go_table, dwarf;
+	} loaded;
+};
+
+/* True the first time that it is asked about a flag of `loaded`. */
+static inline bool first_use(bool *loaded)
+{
+	bool first = !*loaded;
+
+	*loaded = true;
+	return first;
+}
+
+/* In an array sorted by the address that each item begins with: how many are at or below one. */
+static inline size_t count_up_to(const void *items, size_t count, size_t item_size, u64 address)
+{
+	size_t low = 0;
+
+	while (low < count) {
+		size_t middle = low + (count - low) / 2;
+
+		if (*(const u64 *)((const u8 *)items + middle * item_size) <= address)
+			low = middle + 1;
+		else
+			count = middle;
+	}
+	return low;
+}
+
+#define vec_count_up_to(vec, address) \
+	count_up_to((vec)->items, (vec)->count, sizeof(*(vec)->items), (address))
+
+/* For qsort, on such items. */
+static inline int compare_addresses(const void *a, const void *b)
+{
+	return COMPARE(*(const u64 *)a, *(const u64 *)b);
+}
+
+void dynamic_tables_find(struct binary *binary);
