@@ -61,9 +61,9 @@ static inline void *vec_grown(void *items, size_t *capacity, size_t needed, size
 
 #define vec_free(vec) (free((void *)(vec)->items), (void)memset((vec), 0, sizeof(*(vec))))
 
-#define vec_each(item, vec)                                                                        \
-	for (typeof((vec)->items) item = (vec)->items; item && item < (vec)->items + (vec)->count; \
-	     item++)
+#define vec_each(item, vec)                              \
+	for (typeof(*(vec)->items) *item = (vec)->items; \
+	     item && item < (vec)->items + (vec)->count; item++)
 
 /* Guards a local: `scoped_vec VEC(int) numbers = {};`. */
 #define scoped_vec scoped_free
