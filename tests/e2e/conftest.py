@@ -1,0 +1,26 @@
+"""Fixtures that several test files share."""
+
+import pytest
+
+import jdks
+
+
+@pytest.fixture(scope="module", params=jdks.UNDER_TEST, ids=lambda jdk: jdk.home.name)
+def jdk(request):
+    """Each JDK under test. A test that uses it is also run by `make test-jdks`."""
+    return request.param
+
+
+def pytest_collection_modifyitems(config, items):
+    """Drops the tests of features that their JDK lacks: @pytest.mark.since(11)."""
+    def applies(item):
+        since = item.get_closest_marker("since")
+        return not since or item.callspec.params["jdk"].version >= since.args[0]
+
+    config.hook.pytest_deselected(items=[item for item in items if not applies(item)])
+    items[:] = filter(applies, items)
+
+
+def pytest_itemcollected(item):
+    if "jdk" in item.fixturenames:
+        item.add_marker("jdks")

@@ -1,0 +1,51 @@
+"""The JDKs under test, and the Java programs of tests/programs."""
+
+import functools
+import hashlib
+import os
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import BUILD, PROGRAMS
+
+DEBIAN_HOME = Path("/usr/lib/jvm/java-17-openjdk-amd64")
+
+
+@dataclass(frozen=True)
+class Jdk:
+    home: Path
+
+    def tool(self, name):
+        return self.home / "bin" / name
+
+    @functools.cached_property
+    def libjvm(self):
+        launcher_home = self.tool("java").resolve().parents[1]
+        return next(launcher_home.glob("**/server/libjvm.so"))
+
+    @functools.cached_property
+    def version(self):
+        said = subprocess.run([self.tool("java"), "-fullversion"], capture_output=True, text=True)
+        return int(re.search(r'"(?:1\.)?(\d+)', said.stderr)[1])
+
+    def java(self, name, *arguments, flags=()):
+        """The command that runs tests/programs/NAME.java."""
+        return [self.tool("java"), *flags, "-cp", classes(name), name, *arguments]
+
+
+DEBIAN = Jdk(DEBIAN_HOME)
+# `make test-jdks` names the others.
+UNDER_TEST = [Jdk(Path(home)) for home in os.environ.get("PHASETRACE_JDKS", "").split()] or [DEBIAN]
+
+
+def classes(name):
+    """Compiles tests/programs/NAME.java once, for every JDK, and returns its class path."""
+    source = PROGRAMS / f"{name}.java"
+    output = BUILD / "tests" / "programs" / hashlib.sha256(source.read_bytes()).hexdigest()[:12]
+    if not (output / f"{name}.class").exists():
+        output.mkdir(parents=True, exist_ok=True)
+        options = ["-J-XX:TieredStopAtLevel=1", "-encoding", "UTF-8", "--release", "8"]
+        subprocess.run([DEBIAN.tool("javac"), *options, "-d", output, source], check=True)
+    return output

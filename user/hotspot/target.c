@@ -1,0 +1,27 @@
+#include "hotspot/target.h"
+
+bool target_read(const struct target *target, u64 address, void *buffer, size_t size)
+{
+	if (address && target->read(target->context, address, buffer, size) == size)
+		return true;
+	memset(buffer, 0, size);
+	return false;
+}
+
+u64 target_number(const struct target *target, u64 address, size_t size)
+{
+	u64 number = 0;
+
+	target_read(target, address, &number, MIN(size, sizeof(number)));
+	return number;
+}
+
+bool target_text(const struct target *target, u64 address, char *text, size_t capacity)
+{
+	size_t size = address ? target->read(target->context, address, text, capacity) : 0;
+
+	if (memchr(text, 0, size))
+		return true;
+	text[0] = 0;
+	return false;
+}

@@ -1,0 +1,224 @@
+#include "hotspot/vmstructs.h"
+
+#include "util/intern.h"
+
+#define MAX_ENTRIES 16384
+#define MAX_STRIDE 256
+#define MAX_NAME 160
+#define MAX_INHERITANCE 16
+#define MAX_COLUMNS 5
+
+enum fact_kind {
+	FACT_OFFSET,
+	FACT_STATIC,
+	FACT_SIZE,
+	FACT_SUPERCLASS,
+	FACT_CONSTANT
+};
+
+struct vmstructs {
+	struct interner keys;
+	VEC(u64) values; /* By key id. */
+	struct interner superclasses;
+};
+
+/* One of the exported arrays. Its first column is a name, and a null one ends it. */
+struct table_format {
+	const char *name;
+	struct {
+		const char *name;
+		u32 size;
+	} columns[MAX_COLUMNS];
+	void (*add)(struct vmstructs *structs, const struct target *target, const char *name,
+		    const u64 *cells);
+};
+
+struct key {
+	char text[2 * MAX_NAME + 8];
+	size_t size;
+};
+
+static struct key key_of(enum fact_kind kind, const char *name, const char *member)
+{
+	struct key key;
+
+	snprintf(key.text, sizeof(key.text), "%d%s %s", kind, name, member);
+	key.size = strlen(key.text);
+	return key;
+}
+
+static void put(struct vmstructs *structs, enum fact_kind kind, const char *name,
+		const char *member, u64 value)
+{
+	struct key key = key_of(kind, name, member);
+
+	*vec_at(&structs->values, intern(&structs->keys, key.text, key.size)) = value;
+}
+
+static const u64 *get(const struct vmstructs *structs, enum fact_kind kind, const char *name,
+		      const char *member)
+{
+	struct key key = key_of(kind, name, member);
+	u32 id = intern_find(&structs->keys, key.text, key.size);
+
+	return id ? &structs->values.items[id] : NULL;
+}
+
+static void add_field(struct vmstructs *structs, const struct target *target, const char *type,
+		      const u64 *cells)
+{
+	u64 field_name = cells[1], is_static = cells[2], offset = cells[3], address = cells[4];
+	char field[MAX_NAME];
+
+	if (!target_text(target, field_name, field, sizeof(field)))
+		return;
+	if (is_static)
+		put(structs, FACT_STATIC, type, field, address);
+	else if (offset < VMSTRUCTS_MAX_SIZE)
+		put(structs, FACT_OFFSET, type, field, offset);
+}
+
+static void add_type(struct vmstructs *structs, const struct target *target, const char *type,
+		     const u64 *cells)
+{
+	u64 superclass_name = cells[1], size = cells[2];
+	char superclass[MAX_NAME];
+
+	if (size < VMSTRUCTS_MAX_SIZE)
+		put(structs, FACT_SIZE, type, "", size);
+	if (target_text(target, superclass_name, superclass, sizeof(superclass)))
+		put(structs, FACT_SUPERCLASS, type, "",
+		    intern(&structs->superclasses, superclass, strlen(superclass)));
+}
+
+static void add_int(struct vmstructs *structs, const struct target *target, const char *name,
+		    const u64 *cells)
+{
+	put(structs, FACT_CONSTANT, name, "", (s64)(s32)cells[1]);
+}
+
+static void add_long(struct vmstructs *structs, const struct target *target, const char *name,
+		     const u64 *cells)
+{
+	put(structs, FACT_CONSTANT, name, "", cells[1]);
+}
+
+static const struct table_format formats[] = {
+	{ "Struct",
+	  { { "TypeName", 8 },
+	    { "FieldName", 8 },
+	    { "IsStatic", 4 },
+	    { "Offset", 8 },
+	    { "Address", 8 } },
+	  add_field },
+	{ "Type", { { "TypeName", 8 }, { "SuperclassName", 8 }, { "Size", 8 } }, add_type },
+	{ "IntConstant", { { "Name", 8 }, { "Value", 4 } }, add_int },
+	{ "LongConstant", { { "Name", 8 }, { "Value", 8 } }, add_long },
+};
+
+static u64 exported_word(const struct target *target, const char *table, const char *part,
+			 const char *suffix)
+{
+	scoped_free char *name = xasprintf("gHotSpotVM%s%s%s", table, part, suffix);
+
+	return target_word(target, target_symbol(target, name));
+}
+
+static bool read_table(struct vmstructs *structs, const struct target *target,
+		       const struct table_format *format)
+{
+	scoped_free char *entry_name = xasprintf("%sEntry", format->name);
+	u64 address = exported_word(target, format->name, "s", "");
+	u64 stride = exported_word(target, entry_name, "ArrayStride", "");
+	u64 offsets[MAX_COLUMNS] = {};
+
+	if (!stride || stride > MAX_STRIDE)
+		return false;
+	for (size_t i = 0; i < MAX_COLUMNS && format->columns[i].name; i++) {
+		offsets[i] = exported_word(target, entry_name, format->columns[i].name, "Offset");
+		if (offsets[i] > stride || format->columns[i].size > stride - offsets[i])
+			return false;
+	}
+	for (size_t count = 0; count < MAX_ENTRIES; count++, address += stride) {
+		u64 cells[MAX_COLUMNS] = {};
+		char name[MAX_NAME];
+		u8 entry[MAX_STRIDE];
+
+		if (!target_read(target, address, entry, stride))
+			return false;
+		for (size_t i = 0; i < MAX_COLUMNS; i++)
+			memcpy(&cells[i], entry + offsets[i], format->columns[i].size);
+		if (!cells[0])
+			return count > 0;
+		if (target_text(target, cells[0], name, sizeof(name)))
+			format->add(structs, target, name, cells);
+	}
+	return false;
+}
+
+struct vmstructs *vmstructs_read(const struct target *target)
+{
+	struct vmstructs *structs = xcalloc(1, sizeof(*structs));
+
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+		if (!read_table(structs, target, &formats[i])) {
+			vmstructs_free(structs);
+			return NULL;
+		}
+	}
+	return structs;
+}
+
+void vmstructs_free(struct vmstructs *structs)
+{
+	if (!structs)
+		return;
+	interner_free(&structs->keys);
+	interner_free(&structs->superclasses);
+	vec_free(&structs->values);
+	free(structs);
+}
+
+static const u64 *get_inherited(const struct vmstructs *structs, enum fact_kind kind,
+				const char *type, const char *field)
+{
+	for (int depth = 0; depth < MAX_INHERITANCE; depth++) {
+		const u64 *found = get(structs, kind, type, field);
+		const u64 *superclass = get(structs, FACT_SUPERCLASS, type, "");
+
+		if (found || !superclass)
+			return found;
+		type = intern_bytes(&structs->superclasses, *superclass);
+	}
+	return NULL;
+}
+
+s32 vmstructs_offset(const struct vmstructs *structs, const char *type, const char *field)
+{
+	const u64 *offset = get_inherited(structs, FACT_OFFSET, type, field);
+
+	return offset ? (s32)*offset : -1;
+}
+
+s32 vmstructs_size(const struct vmstructs *structs, const char *type)
+{
+	const u64 *size = get(structs, FACT_SIZE, type, "");
+
+	return size ? (s32)*size : -1;
+}
+
+u64 vmstructs_static(const struct vmstructs *structs, const char *type, const char *field)
+{
+	const u64 *address = get_inherited(structs, FACT_STATIC, type, field);
+
+	return address ? *address : 0;
+}
+
+bool vmstructs_constant(const struct vmstructs *structs, const char *name, s64 *value)
+{
+	const u64 *found = get(structs, FACT_CONSTANT, name, "");
+
+	if (found)
+		*value = *found;
+	return found;
+}
