@@ -15,7 +15,8 @@
 	K(37, INLINING, inlining) \
 	K(38, DEOPTIMISATION, deoptimisation) \
 	K(39, GC_WORKER, gc_worker) \
-	K(40, JVM_END, jvm_end)
+	K(40, JVM_END, jvm_end) \
+	K(41, GC_PAUSE, gc_pause)
 
 /* The thread's process is a JVM, which is watched from the event's time until JVM_END. */
 #define JVM_FIELDS(F) \
@@ -68,11 +69,21 @@
 
 /* The thread ran into an uncommon trap. */
 #define DEOPTIMISATION_FIELDS(F) \
-	F(OPTIONAL, compilation) \
 	F(STRING, compiler) \
 	F(FRAME, method)	/* The innermost one, with the bci of the trap. */ \
 	F(STRING, reason) \
 	F(STRING, action)
+
+/*
+ * The collector stopped the application at the event's time. A cycle is one GC id: either one
+ * pause, or a concurrent cycle with pauses inside. This comes before the cycle's end.
+ */
+#define GC_PAUSE_FIELDS(F) \
+	F(NUMBER, cycle)	/* 0 if it began before the capture. */ \
+	F(OPTIONAL, id) \
+	F(STRING, name) \
+	F(STRING, cause) \
+	F(NUMBER, duration_ns)
 
 /*
  * The thread worked under this id in a parallel task of a collection, from the event's time.

@@ -34,15 +34,34 @@ static size_t read_memory(const void *context, u64 address, void *buffer, size_t
 	return size;
 }
 
-static u64 find_symbol(const void *context, const char *name)
+static u64 find_symbol(const void *context, const char *name, u64 *size)
 {
 	const struct libjvm *libjvm = context;
 	const struct symbol *symbol = binary_symbol_named(libjvm->binary, name);
 
-	return symbol ? symbol->address + libjvm->bias : 0;
+	if (!symbol)
+		return 0;
+	*size = symbol->size;
+	return symbol->address + libjvm->bias;
+}
+
+static int compare_address(const void *address, const void *symbol)
+{
+	return COMPARE(*(const u64 *)address, ((const struct symbol *)symbol)->address);
+}
+
+static const char *find_symbol_at(const void *context, u64 address)
+{
+	const struct libjvm *libjvm = context;
+	size_t count;
+	const struct symbol *symbols = binary_symbols(libjvm->binary, &count), *found;
+
+	address -= libjvm->bias;
+	found = bsearch(&address, symbols, count, sizeof(*symbols), compare_address);
+	return found ? found->name : NULL;
 }
 
 struct target libjvm_target(const struct libjvm *libjvm)
 {
-	return (struct target){ read_memory, find_symbol, libjvm };
+	return (struct target){ read_memory, find_symbol, find_symbol_at, libjvm };
 }

@@ -1,5 +1,9 @@
 #include "hotspot/target.h"
 
+/* An object points past the first two words of its class's "_ZTV<length><name>". */
+#define VTABLE_PREFIX "_ZTV"
+#define VTABLE_HEADER_BYTES 16
+
 bool target_read(const struct target *target, u64 address, void *buffer, size_t size)
 {
 	if (address && target->read(target->context, address, buffer, size) == size)
@@ -24,4 +28,14 @@ bool target_text(const struct target *target, u64 address, char *text, size_t ca
 		return true;
 	text[0] = 0;
 	return false;
+}
+
+const char *target_class(const struct target *target, u64 vtable)
+{
+	const char *name = target->symbol_at(target->context, vtable - VTABLE_HEADER_BYTES);
+
+	if (!name || !text_starts(name, VTABLE_PREFIX))
+		return NULL;
+	name += strlen(VTABLE_PREFIX);
+	return name + strspn(name, "0123456789");
 }

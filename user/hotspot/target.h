@@ -7,8 +7,10 @@
 struct target {
 	/* Returns how many bytes it could read. */
 	size_t (*read)(const void *context, u64 address, void *buffer, size_t size);
-	/* Where a symbol of libjvm is in the process, or 0. */
-	u64 (*symbol)(const void *context, const char *name);
+	/* Where a symbol of libjvm is in the process, or 0. It sets the size too. */
+	u64 (*symbol)(const void *context, const char *name, u64 *size);
+	/* The name of the symbol that begins exactly there, or NULL. */
+	const char *(*symbol_at)(const void *context, u64 address);
 	const void *context;
 };
 
@@ -28,5 +30,18 @@ bool target_text(const struct target *target, u64 address, char *text, size_t ca
 
 static inline u64 target_symbol(const struct target *target, const char *name)
 {
-	return target->symbol(target->context, name);
+	u64 size;
+
+	return target->symbol(target->context, name, &size);
 }
+
+/* 0 if there is no such symbol. */
+static inline u64 target_symbol_size(const struct target *target, const char *name)
+{
+	u64 size;
+
+	return target->symbol(target->context, name, &size) ? size : 0;
+}
+
+/* The C++ class that a vtable pointer belongs to, or NULL. */
+const char *target_class(const struct target *target, u64 vtable);
