@@ -13,6 +13,9 @@ enum record_kind {
 	RECORD_CYCLE_BEGIN,
 	RECORD_CYCLE_END,
 	RECORD_REPLAN,
+	RECORD_JVM_HIT,
+	RECORD_JVM_ARRAY,
+	RECORD_JVM_TIMES,
 };
 
 struct record_header {

@@ -163,7 +163,8 @@
 	F(NUMBER, flags)	/* enum cycle_flags */
 
 #define CYCLE_END_FIELDS(F) \
-	F(NUMBER, cycle)
+	F(NUMBER, cycle) \
+	F(PHASE, phase)		/* If set, it replaces the one that the cycle began with. */
 
 /*
  * A row that a runtime measured itself, with no place on a timeline. Rows come between their
@@ -233,7 +234,7 @@ enum cycle_flags {
 enum row_flags {
 	ROW_SERIAL = 1,
 	ROW_COUNT = 2,	 /* Work items, not nanoseconds. */
-	ROW_INSTANT = 4, /* A time since the cycle began, whose sum means nothing. */
+	ROW_INSTANT = 4, /* A time on the runtime's clock, whose sum means nothing. */
 };
 
 enum slow_call_flags {

@@ -61,7 +61,7 @@ static const char *find_symbol_at(const void *context, u64 address)
 	return found ? found->name : NULL;
 }
 
-struct target libjvm_target(const struct libjvm *libjvm)
+struct image libjvm_image(const struct libjvm *libjvm)
 {
-	return (struct target){ read_memory, find_symbol, find_symbol_at, libjvm };
+	return (struct image){ read_memory, find_symbol, find_symbol_at, libjvm };
 }

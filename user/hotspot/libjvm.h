@@ -1,7 +1,7 @@
 /* Finds HotSpot in a live process. */
 #pragma once
 
-#include "hotspot/target.h"
+#include "hotspot/image.h"
 #include "process/process.h"
 
 struct libjvm {
@@ -16,4 +16,4 @@ struct libjvm {
 bool libjvm_find(struct libjvm *libjvm, const struct process *process);
 
 /* For vm_open(). `libjvm` must stay where it is. */
-struct target libjvm_target(const struct libjvm *libjvm);
+struct image libjvm_image(const struct libjvm *libjvm);

@@ -1,8 +1,8 @@
 #include "hotspot/method.h"
 
-static u64 method_read(const void *target, u64 address, size_t size)
+static u64 method_read(const void *image, u64 address, size_t size)
 {
-	return target_number(target, address, size);
+	return image_number(image, address, size);
 }
 
 #include "hotspot_method.h"
@@ -59,10 +59,10 @@ void method_text_to_utf8(char *text)
 
 char *method_symbol_text(const struct vm *vm, const struct method_layout *layout, u64 symbol)
 {
-	size_t length = target_number(&vm->target, symbol + layout->symbol_length, sizeof(u16));
+	size_t length = image_number(&vm->image, symbol + layout->symbol_length, sizeof(u16));
 	scoped_free char *text = xcalloc(1, length + 1);
 
-	if (!length || !target_read(&vm->target, symbol + layout->symbol_body, text, length) ||
+	if (!length || !image_read(&vm->image, symbol + layout->symbol_body, text, length) ||
 	    strlen(text) != length)
 		return NULL;
 	method_text_to_utf8(text);
@@ -91,7 +91,7 @@ bool method_read_frame(const struct vm *vm, const struct method_layout *layout, 
 	u64 symbols[METHOD_PARTS];
 	char *parts[METHOD_PARTS];
 
-	method_symbols(&vm->target, layout, method, symbols);
+	method_symbols(&vm->image, layout, method, symbols);
 	for (int part = 0; part < METHOD_PARTS; part++)
 		parts[part] = method_symbol_text(vm, layout, symbols[part]);
 

@@ -9,7 +9,7 @@ static bool read_version(struct vm *vm)
 {
 	u64 release = vm_static_word(vm, "Abstract_VM_Version", "_s_vm_release");
 
-	if (!target_text(&vm->target, release, vm->release, sizeof(vm->release)))
+	if (!image_text(&vm->image, release, vm->release, sizeof(vm->release)))
 		return false;
 	/* Until 9, HotSpot had numbers of its own: JDK 8 is "25.472-b08". */
 	if (!vmstructs_static(vm->structs, "Abstract_VM_Version", "_vm_security_version"))
@@ -19,13 +19,13 @@ static bool read_version(struct vm *vm)
 	return vm->version >= LAST_OLD_STYLE_VERSION;
 }
 
-struct vm *vm_open(struct target target)
+struct vm *vm_open(struct image image)
 {
 	struct vm *vm = xcalloc(1, sizeof(*vm));
 
-	vm->target = target;
+	vm->image = image;
 	vm->text_ids = TABLE(u64, u32);
-	vm->structs = vmstructs_read(&target);
+	vm->structs = vmstructs_read(&image);
 	if (vm->structs && read_version(vm))
 		return vm;
 	vm_close(vm);
@@ -46,7 +46,7 @@ void vm_close(struct vm *vm)
 
 static void read_flag_table(struct vm *vm)
 {
-	const struct target *target = &vm->target;
+	const struct image *image = &vm->image;
 	const char *type = vmstructs_size(vm->structs, "JVMFlag") > 0 ? "JVMFlag" : "Flag";
 	s32 size = vmstructs_size(vm->structs, type);
 	s32 name_at = vm_offset(vm, type, "_name"), address_at = vm_offset(vm, type, "_addr");
@@ -58,9 +58,9 @@ static void read_flag_table(struct vm *vm)
 	for (; count; count--, flag += size) {
 		char name[VM_MAX_TEXT];
 
-		if (target_text(target, target_word(target, flag + name_at), name, sizeof(name)))
+		if (image_text(image, image_word(image, flag + name_at), name, sizeof(name)))
 			*vec_at(&vm->flag_addresses, intern(&vm->flag_names, name, strlen(name))) =
-				target_word(target, flag + address_at);
+				image_word(image, flag + address_at);
 	}
 }
 
@@ -71,7 +71,7 @@ u64 vm_flag(struct vm *vm, const char *name, size_t size)
 
 	u32 id = intern_find(&vm->flag_names, name, strlen(name));
 
-	return id ? target_number(&vm->target, vm->flag_addresses.items[id], size) : 0;
+	return id ? image_number(&vm->image, vm->flag_addresses.items[id], size) : 0;
 }
 
 const char *vm_text(struct vm *vm, u64 address)
@@ -81,7 +81,7 @@ const char *vm_text(struct vm *vm, u64 address)
 
 	if (!id) {
 		if (vm->text_ids.count >= MAX_TEXTS ||
-		    !target_text(&vm->target, address, text, sizeof(text)))
+		    !image_text(&vm->image, address, text, sizeof(text)))
 			return NULL;
 		id = table_put(&vm->text_ids, &address);
 		*id = intern(&vm->texts, text, strlen(text));

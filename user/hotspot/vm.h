@@ -8,7 +8,7 @@
 #define VM_MAX_TEXT 256
 
 struct vm {
-	struct target target;
+	struct image image;
 	struct vmstructs *structs;
 	u32 version; /* 8, 11, 17, ... */
 	char release[VM_MAX_TEXT];
@@ -20,7 +20,7 @@ struct vm {
 };
 
 /* NULL until libjvm's constructors have run. Nothing else needs to be initialised. */
-struct vm *vm_open(struct target target);
+struct vm *vm_open(struct image image);
 void vm_close(struct vm *vm); /* Accepts NULL. */
 
 static inline s32 vm_offset(const struct vm *vm, const char *type, const char *field)
@@ -31,7 +31,7 @@ static inline s32 vm_offset(const struct vm *vm, const char *type, const char *f
 /* The present value of a static pointer, or 0. */
 static inline u64 vm_static_word(const struct vm *vm, const char *type, const char *field)
 {
-	return target_word(&vm->target, vmstructs_static(vm->structs, type, field));
+	return image_word(&vm->image, vmstructs_static(vm->structs, type, field));
 }
 
 /* The present value of an -XX flag of `size` bytes, or 0 if there is no such flag. */

@@ -29,7 +29,7 @@ struct table_format {
 		const char *name;
 		u32 size;
 	} columns[MAX_COLUMNS];
-	void (*add)(struct vmstructs *structs, const struct target *target, const char *name,
+	void (*add)(struct vmstructs *structs, const struct image *image, const char *name,
 		    const u64 *cells);
 };
 
@@ -64,13 +64,13 @@ static const u64 *get(const struct vmstructs *structs, enum fact_kind kind, cons
 	return id ? &structs->values.items[id] : NULL;
 }
 
-static void add_field(struct vmstructs *structs, const struct target *target, const char *type,
+static void add_field(struct vmstructs *structs, const struct image *image, const char *type,
 		      const u64 *cells)
 {
 	u64 field_name = cells[1], is_static = cells[2], offset = cells[3], address = cells[4];
 	char field[MAX_NAME];
 
-	if (!target_text(target, field_name, field, sizeof(field)))
+	if (!image_text(image, field_name, field, sizeof(field)))
 		return;
 	if (is_static)
 		put(structs, FACT_STATIC, type, field, address);
@@ -78,7 +78,7 @@ static void add_field(struct vmstructs *structs, const struct target *target, co
 		put(structs, FACT_OFFSET, type, field, offset);
 }
 
-static void add_type(struct vmstructs *structs, const struct target *target, const char *type,
+static void add_type(struct vmstructs *structs, const struct image *image, const char *type,
 		     const u64 *cells)
 {
 	u64 superclass_name = cells[1], size = cells[2];
@@ -86,18 +86,18 @@ static void add_type(struct vmstructs *structs, const struct target *target, con
 
 	if (size < VMSTRUCTS_MAX_SIZE)
 		put(structs, FACT_SIZE, type, "", size);
-	if (target_text(target, superclass_name, superclass, sizeof(superclass)))
+	if (image_text(image, superclass_name, superclass, sizeof(superclass)))
 		put(structs, FACT_SUPERCLASS, type, "",
 		    intern(&structs->superclasses, superclass, strlen(superclass)));
 }
 
-static void add_int(struct vmstructs *structs, const struct target *target, const char *name,
+static void add_int(struct vmstructs *structs, const struct image *image, const char *name,
 		    const u64 *cells)
 {
 	put(structs, FACT_CONSTANT, name, "", (s64)(s32)cells[1]);
 }
 
-static void add_long(struct vmstructs *structs, const struct target *target, const char *name,
+static void add_long(struct vmstructs *structs, const struct image *image, const char *name,
 		     const u64 *cells)
 {
 	put(structs, FACT_CONSTANT, name, "", cells[1]);
@@ -116,26 +116,26 @@ static const struct table_format formats[] = {
 	{ "LongConstant", { { "Name", 8 }, { "Value", 8 } }, add_long },
 };
 
-static u64 exported_word(const struct target *target, const char *table, const char *part,
+static u64 exported_word(const struct image *image, const char *table, const char *part,
 			 const char *suffix)
 {
 	scoped_free char *name = xasprintf("gHotSpotVM%s%s%s", table, part, suffix);
 
-	return target_word(target, target_symbol(target, name));
+	return image_word(image, image_symbol(image, name));
 }
 
-static bool read_table(struct vmstructs *structs, const struct target *target,
+static bool read_table(struct vmstructs *structs, const struct image *image,
 		       const struct table_format *format)
 {
 	scoped_free char *entry_name = xasprintf("%sEntry", format->name);
-	u64 address = exported_word(target, format->name, "s", "");
-	u64 stride = exported_word(target, entry_name, "ArrayStride", "");
+	u64 address = exported_word(image, format->name, "s", "");
+	u64 stride = exported_word(image, entry_name, "ArrayStride", "");
 	u64 offsets[MAX_COLUMNS] = {};
 
 	if (!stride || stride > MAX_STRIDE)
 		return false;
 	for (size_t i = 0; i < MAX_COLUMNS && format->columns[i].name; i++) {
-		offsets[i] = exported_word(target, entry_name, format->columns[i].name, "Offset");
+		offsets[i] = exported_word(image, entry_name, format->columns[i].name, "Offset");
 		if (offsets[i] > stride || format->columns[i].size > stride - offsets[i])
 			return false;
 	}
@@ -144,24 +144,24 @@ static bool read_table(struct vmstructs *structs, const struct target *target,
 		char name[MAX_NAME];
 		u8 entry[MAX_STRIDE];
 
-		if (!target_read(target, address, entry, stride))
+		if (!image_read(image, address, entry, stride))
 			return false;
 		for (size_t i = 0; i < MAX_COLUMNS; i++)
 			memcpy(&cells[i], entry + offsets[i], format->columns[i].size);
 		if (!cells[0])
 			return count > 0;
-		if (target_text(target, cells[0], name, sizeof(name)))
-			format->add(structs, target, name, cells);
+		if (image_text(image, cells[0], name, sizeof(name)))
+			format->add(structs, image, name, cells);
 	}
 	return false;
 }
 
-struct vmstructs *vmstructs_read(const struct target *target)
+struct vmstructs *vmstructs_read(const struct image *image)
 {
 	struct vmstructs *structs = xcalloc(1, sizeof(*structs));
 
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
-		if (!read_table(structs, target, &formats[i])) {
+		if (!read_table(structs, image, &formats[i])) {
 			vmstructs_free(structs);
 			return NULL;
 		}

@@ -1,12 +1,12 @@
 /* The tables in which HotSpot describes its own types to debuggers. Stripping leaves them. */
 #pragma once
 
-#include "hotspot/target.h"
+#include "hotspot/image.h"
 
 struct vmstructs;
 
 /* NULL until libjvm's constructors have run, and for tables that make no sense. */
-struct vmstructs *vmstructs_read(const struct target *target);
+struct vmstructs *vmstructs_read(const struct image *image);
 void vmstructs_free(struct vmstructs *structs); /* Accepts NULL. */
 
 /* A field may be inherited. Offsets and sizes are below this, or -1 where there is none. */
