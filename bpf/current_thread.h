@@ -7,6 +7,9 @@ DEFINE_HASH(threads, __u64, struct thread_state, MAX_THREADS);
 /* Makes the current thread's state, if it is traced, and announces it. In tracees.bpf.c. */
 extern int thread_introduce(void);
 
+/* Stops the current thread until user space has caught up, if it belongs to our command. */
+extern int thread_hold(void);
+
 /*
  * NULL if the thread is not traced. While the ring is full a thread can be unannounced: its
  * records would be lost anyway.

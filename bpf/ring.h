@@ -8,6 +8,7 @@ struct {
 
 extern const volatile __u64 ring_bytes;
 extern __u64 lost_events;
+extern __u64 ring_refusals;
 
 enum urgency {
 	/* Read at the next tick, or once the ring is a quarter full. Refused when it is nearly
@@ -27,12 +28,13 @@ static __always_inline bool ring_send(void *record, __u64 size, enum urgency urg
 	__u64 used = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
 	bool wake = urgency == SEND_BULK_NOW || urgency == SEND_VITAL_NOW;
 
-	if (urgency < SEND_VITAL && used + size > ring_bytes - ring_bytes / 8)
-		return false;
 	/* A wake-up costs more than a record, so ask for one only as each quarter fills. */
 	wake |= ((used ^ (used + size + 16)) & -(ring_bytes / 4)) != 0;
-	return !bpf_ringbuf_output(&ring, record, size,
-				   wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+	if ((urgency >= SEND_VITAL || used + size <= ring_bytes - ring_bytes / 8) &&
+	    !bpf_ringbuf_output(&ring, record, size, wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP))
+		return true;
+	ring_refusals++;
+	return false;
 }
 
 static __always_inline void count_lost_event(void)

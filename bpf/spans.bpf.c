@@ -1,8 +1,436 @@
-#include "open_spans.h"
+/*
+ * Opens and closes spans at probed instructions.
+ *
+ * An open span lives in a map under its stack position rather than on a per-thread stack, so that
+ * a skipped exit, a switch of stacks or a move to another thread cannot shift later pairs.
+ */
+#include "operand.h"
+#include "span_totals.h"
 
-__noinline int open_phases_find(__u64 sp, __u64 r14, struct open_phases *found)
+#define MAX_SITES_AT_ONE_ADDRESS 256
+/* Keeping a closed span's entry saves two map updates a call. Past this many, entries are freed. */
+#define MAX_CACHED_SPANS (MAX_OPEN_SPANS / 4)
+#define MAX_PAIR_DEPTH 64
+/* MAX_URETPROBE_DEPTH: the kernel omits further return probes. */
+#define MAX_TRAMPOLINES 64
+#define CHARGE_BATCH_NS 200000
+
+DEFINE_HASH(sites, __u32, struct site, 1);
+DEFINE_ARRAY(attachments, struct attachment_state, 1);
+DEFINE_HASH(probe_costs, struct cost_key, __u64, 1);
+/* By process: the cost at which to wake the overhead guard. */
+DEFINE_HASH(cost_alarms, __u32, __u64, 1);
+
+const volatile bool has_guard;
+__s64 cached_spans;
+
+/* One site's view of a hit. */
+struct hit {
+	__u64 sp;
+	__u64 flags;
+	__u64 goroutine;
+	__u64 since_ns;
+	__u32 site;
+	__u32 attachment;
+	struct span_key key;
+	struct stack_place place;
+};
+
+static bool send_alarm(enum record_kind kind, const struct thread_state *thread)
 {
-	if (found)
-		*found = (struct open_phases){ 0, current_thread() != NULL };
+	struct record_header record = record_header(kind, thread, bpf_ktime_get_ns());
+
+	return ring_send(&record, sizeof(record), SEND_VITAL_NOW);
+}
+
+/* Where the goroutine's, or the thread's pair's, state is kept. */
+static __always_inline struct span_key context_key(const struct site *site, const struct hit *hit)
+{
+	return (struct span_key){
+		.process = hit->key.process,
+		.phase = site->pairing == PAIR_BY_THREAD ? site->phase : 0,
+		.context = hit->key.context,
+	};
+}
+
+/* Pairs of points on one thread nest, so their position is their depth. */
+static __always_inline bool locate_pair(const struct site *site, struct hit *hit)
+{
+	struct span_key key = context_key(site, hit);
+	struct context_state *pair = hash_find_or_add(&contexts, &key);
+
+	if (!pair) {
+		count_lost_event();
+		return false;
+	}
+	if (site->role == SITE_ENTER && pair->depth < MAX_PAIR_DEPTH)
+		pair->depth++;
+	hit->key.position = pair->depth;
+	if (site->role == SITE_EXIT && pair->depth-- <= 1)
+		bpf_map_delete_elem(&contexts, &key);
+	return true;
+}
+
+/* Works out which span the hit is about. */
+__noinline int span_locate(const struct site *site, const struct thread_state *thread,
+			   struct hit *hit)
+{
+	if (!site || !thread || !hit)
+		return false;
+	hit->key = (struct span_key){ .process = thread->process, .phase = site->phase };
+	hit->place = (struct stack_place){ .position = hit->sp };
+	switch (site->pairing) {
+	case PAIR_BY_KEY:
+		return site_read(site, OPERAND_KEY, &hit->key.context);
+	case PAIR_BY_THREAD:
+		hit->key.context = thread->id;
+		return locate_pair(site, hit);
+	case PAIR_BY_GOROUTINE:
+		hit->key.context = hit->goroutine;
+		hit->place.base = goroutine_stack_top(hit->goroutine);
+		break;
+	}
+	hit->key.position = hit->place.position = site_frame(site, hit->sp) - hit->place.base;
+	return true;
+}
+
+/* The head of the chain that the span belongs in. NULL for one that no thread owns. */
+static __always_inline struct span_key *
+innermost_of(const struct site *site, struct thread_state *thread, const struct hit *hit)
+{
+	if (site->pairing != PAIR_BY_GOROUTINE)
+		return site->pairing == PAIR_BY_KEY ? NULL : &thread->innermost;
+
+	struct span_key key = context_key(site, hit);
+	struct context_state *goroutine = hash_find_or_add(&contexts, &key);
+
+	return goroutine ? &goroutine->innermost : NULL;
+}
+
+static __always_inline bool same_span(const struct span_key *a, const struct span_key *b)
+{
+	return !((a->position ^ b->position) | (a->context ^ b->context) | (a->phase ^ b->phase));
+}
+
+static __always_inline struct open_span *find_span(const struct span_key *key)
+{
+	return key->phase ? bpf_map_lookup_elem(&open_spans, key) : NULL;
+}
+
+/* The span at `key`, if it has been open since before `inner` began. */
+static __always_inline struct open_span *find_around(const struct span_key *key,
+						     const struct open_span *inner)
+{
+	struct open_span *outer = find_span(key);
+
+	return outer && outer->start_ns && outer->start_ns <= inner->start_ns ? outer : NULL;
+}
+
+/* The operands that may stand at either end of a span. */
+__noinline int span_read_operands(const struct site *site, struct open_span *span)
+{
+	__u64 worker = 0;
+
+	if (!site || !span)
+		return 0;
+	if (site_read(site, OPERAND_WORKER, &worker))
+		span->worker = (__u32)worker + 1ULL;
+	site_read(site, OPERAND_ITEMS, &span->items);
+	if (site_has(site, OPERAND_NAME) || site_has(site, OPERAND_GROUP))
+		span->label = label_at(site, span->label);
+	for (int i = 0; i < SITE_ARGUMENTS && site_has(site, OPERAND_ARGUMENT + i); i++) {
+		span->arguments[i] = 0;
+		operand_read(&site->operands[OPERAND_ARGUMENT + i], &span->arguments[i]);
+		span->argument_count = i + 1;
+	}
+	return 0;
+}
+
+__noinline int span_finish(const struct site *site, const struct thread_state *thread,
+			   struct open_span *span, __u64 now_ns)
+{
+	if (!span)
+		return 0;
+
+	/* Clocks of two CPUs can disagree by a little, and 0 would read as no minimum. */
+	__u64 duration_ns = now_ns > span->start_ns ? now_ns - span->start_ns : 1;
+	struct open_span *outer = find_around(&span->parent, span);
+
+	if (outer)
+		outer->children_ns += duration_ns;
+	outer = find_around(&span->recurses_in, span);
+	if (outer)
+		outer->recursive_ns += duration_ns;
+	span_report(site, thread, span, duration_ns);
+	if (has_cycles && span->flags & SPAN_IS_CYCLE)
+		cycle_end(thread, span->cycle, now_ns);
+	span->start_ns = 0;
+	return 0;
+}
+
+static __always_inline void span_discard(const struct thread_state *thread, struct open_span *span)
+{
+	if (has_cycles && span->flags & SPAN_IS_CYCLE)
+		cycle_end(thread, span->cycle, 0);
+	span->start_ns = 0;
+}
+
+static __always_inline bool span_is_current(const struct open_span *span, const struct hit *hit)
+{
+	return span->start_ns >= hit->since_ns &&
+	       (!(span->flags & SPAN_HAS_FRAME) ||
+		span_frame_is_intact(span, hit->place.base + hit->place.position));
+}
+
+/* Sets the span's parent, nest and cycle from the chain that `innermost` heads. */
+__noinline int span_nest(struct open_span *span, const struct span_key *innermost,
+			 const struct stack_place *place, __u32 previous_label)
+{
+	if (!span)
+		return 0;
+
+	/* A copy, as the search may pass through this very span. */
+	struct span_key key = innermost ? *innermost : (struct span_key){};
+
+	if (key.phase)
+		span_find_enclosing(&key, place);
+	span->parent = key;
+	span->recurses_in.phase = 0;
+
+	const struct open_span *parent = find_span(&key);
+	__u64 label_bit = 1ULL << span->label % 64;
+
+	span->open_labels = label_bit | (parent ? parent->open_labels : 0);
+	span->cycle = parent ? parent->cycle : 0;
+	if (parent && parent->open_labels & label_bit && span_find_label(&key, span->label)) {
+		const struct open_span *same = find_span(&key);
+
+		if (same) {
+			span->recurses_in = key;
+			span->parent_nest = same->parent_nest;
+			span->nest = same->nest;
+			return 0;
+		}
+	}
+
+	__u32 parent_nest = parent ? parent->nest : 0;
+
+	/* The frame's previous call mostly had the same place. */
+	if (span->label != previous_label || span->parent_nest != parent_nest) {
+		span->parent_nest = parent_nest;
+		span->nest = nest_inside(parent_nest, span->label);
+	}
+	return 0;
+}
+
+/* Half-way to the kernel's limit, asks for exits that have none. */
+static __always_inline bool trampoline_fits(const struct thread_state *thread)
+{
+	__u32 depth = BPF_CORE_READ((struct task_struct *)bpf_get_current_task(), utask, depth);
+
+	if (depth == MAX_TRAMPOLINES / 2) {
+		send_alarm(RECORD_TOO_DEEP, thread);
+		thread_hold();
+	}
+	return depth < MAX_TRAMPOLINES;
+}
+
+__noinline int span_watch_frame(const struct site *site, const struct thread_state *thread,
+				struct open_span *span, __u64 frame)
+{
+	if (!site || !thread || !span)
+		return 0;
+	span->flags |= SPAN_HAS_FRAME;
+	span->return_address = 0;
+	if (site->flags & SITE_TRAMPOLINE) {
+		if (!span->parent.phase || trampoline_fits(thread))
+			return 0;
+		span->flags |= SPAN_UNWATCHED;
+	}
+	span->return_address = stack_word(frame);
+	return 0;
+}
+
+/* A closed span to reuse. NULL if the hit begins no call, or there is no room. */
+static __always_inline struct open_span *
+claim_span(const struct site *site, const struct thread_state *thread, const struct hit *hit)
+{
+	struct open_span *span = hash_find_or_add(&open_spans, &hit->key);
+
+	if (!span) {
+		count_lost_event();
+		return NULL;
+	}
+	if (!span->label && span->flags != SPAN_CACHED && site->pairing != PAIR_BY_KEY &&
+	    cached_spans < MAX_CACHED_SPANS) {
+		__sync_fetch_and_add(&cached_spans, 1);
+		span->flags = SPAN_CACHED;
+	}
+	if (!span->start_ns)
+		return span;
+	if (site->flags & (SITE_LOOPS | SITE_REENTERS | SITE_TRAMPOLINE) &&
+	    span_is_current(span, hit) && !(span->flags & SPAN_UNWATCHED)) {
+		if (site->flags & SITE_LOOPS)
+			return NULL;
+		span_finish(site, thread, span, bpf_ktime_get_ns());
+	} else {
+		span_report_abandoned(thread, span);
+		span_discard(thread, span);
+	}
+	return span;
+}
+
+__noinline int span_enter(const struct site *site, struct thread_state *thread,
+			  const struct hit *hit)
+{
+	if (!site || !thread || !hit)
+		return 0;
+
+	struct open_span *span = claim_span(site, thread, hit);
+
+	if (!span)
+		return 0;
+	if (site_has(site, OPERAND_FILTER) && !site_filter_passes(site)) {
+		if (!(span->flags & SPAN_CACHED))
+			bpf_map_delete_elem(&open_spans, &hit->key);
+		return 0;
+	}
+
+	struct span_key *innermost = innermost_of(site, thread, hit);
+	__u32 previous_label = span->label;
+
+	span->flags &= SPAN_CACHED;
+	span->thread = thread->id;
+	span->label = site->phase;
+	span->children_ns = span->recursive_ns = span->worker = span->items = 0;
+	if (site->operand_mask)
+		span_read_operands(site, span);
+	span_nest(span, innermost, &hit->place, previous_label);
+	if (site->pairing == PAIR_BY_FRAME || site->pairing == PAIR_BY_GOROUTINE)
+		span_watch_frame(site, thread, span, hit->place.base + hit->place.position);
+	if (has_cycles && !span->cycle)
+		span->cycle = cycle_newest(thread->process);
+	if (innermost)
+		*innermost = hit->key;
+
+	/* Last, so that the span holds as little of our own time as it can. */
+	span->start_ns = bpf_ktime_get_ns();
+	if (has_cycles && site->flags & SITE_IS_CYCLE && !span->recurses_in.phase) {
+		span->flags |= SPAN_IS_CYCLE;
+		span->cycle = cycle_begin(thread, span->label, span->start_ns);
+	}
+	return 0;
+}
+
+__noinline int span_exit(const struct site *site, struct thread_state *thread,
+			 const struct hit *hit)
+{
+	__u64 now_ns = bpf_ktime_get_ns();
+
+	if (!site || !thread || !hit)
+		return 0;
+
+	struct open_span *span = find_span(&hit->key);
+
+	if (!span || !span->start_ns)
+		return 0;
+
+	/* The trampoline itself proves the frame, which it has already left. */
+	bool returned = site->flags & SITE_AT_TRAMPOLINE;
+
+	if (returned ? span->start_ns < hit->since_ns : !span_is_current(span, hit)) {
+		span_report_abandoned(thread, span);
+		span_discard(thread, span);
+	} else if (site_has(site, OPERAND_FILTER) && !site_filter_passes(site)) {
+		span_discard(thread, span);
+	} else {
+		if (site->operand_mask) {
+			__u32 entry_label = span->label;
+
+			span_read_operands(site, span);
+			if (span->label != entry_label)
+				span->nest = nest_inside(span->parent_nest, span->label);
+		}
+		span_finish(site, thread, span, now_ns);
+	}
+
+	struct span_key *innermost = innermost_of(site, thread, hit);
+
+	if (innermost && same_span(innermost, &hit->key))
+		*innermost = span->parent;
+	if (!(span->flags & SPAN_CACHED))
+		bpf_map_delete_elem(&open_spans, &hit->key);
+	return 0;
+}
+
+static __always_inline __u64 add_cost(__u32 process, __u32 phase, __u64 ns)
+{
+	__u64 *cost_ns = hash_find_or_add(&probe_costs, &(struct cost_key){ process, phase });
+
+	return cost_ns ? __sync_fetch_and_add(cost_ns, ns) + ns : 0;
+}
+
+/* Whichever site fills a thread's batch pays for it, which is fair on average and seldom shared. */
+static __always_inline void charge(const struct site *site, struct thread_state *thread)
+{
+	__u64 batch_ns = thread->uncharged_ns + site->cost_ns;
+
+	thread->uncharged_ns = batch_ns < CHARGE_BATCH_NS ? batch_ns : 0;
+	if (thread->uncharged_ns)
+		return;
+	add_cost(thread->process, site->phase, batch_ns);
+
+	__u64 total_ns = add_cost(thread->process, 0, batch_ns);
+	__u64 *alarm_ns = bpf_map_lookup_elem(&cost_alarms, &thread->process);
+
+	if (alarm_ns && total_ns >= *alarm_ns && send_alarm(RECORD_OVER_BUDGET, thread))
+		bpf_map_delete_elem(&cost_alarms, &thread->process);
+}
+
+/* Runs hit->site, and moves it on to the next. */
+__noinline int span_run_site(struct hit *hit)
+{
+	if (!hit)
+		return 0;
+
+	struct thread_state *thread = current_thread();
+	struct attachment_state *attachment = array_at(&attachments, hit->attachment);
+	const struct site *site = bpf_map_lookup_elem(&sites, &hit->site);
+
+	hit->site = 0;
+	if (!thread || !attachment || !site)
+		return 0;
+	if (has_guard)
+		charge(site, thread);
+	if (attachment->process != thread->process)
+		return 0;
+	hit->site = site->next;
+	hit->since_ns = attachment->since_ns;
+	if ((site->condition && !condition_holds(site->condition, hit->flags)) ||
+	    !span_locate(site, thread, hit))
+		return 0;
+	return site->role == SITE_ENTER ? span_enter(site, thread, hit)
+					: span_exit(site, thread, hit);
+}
+
+static long run_next_site(__u32 index, struct hit *hit)
+{
+	span_run_site(hit);
+	return !hit->site;
+}
+
+SEC("uprobe.s")
+int on_site(struct pt_regs *regs)
+{
+	__u64 cookie = bpf_get_attach_cookie(regs);
+	struct hit hit = {
+		.sp = regs->sp,
+		.flags = regs->flags,
+		.goroutine = regs->r14,
+		.site = cookie,
+		.attachment = cookie >> COOKIE_ATTACHMENT_SHIFT,
+	};
+
+	bpf_loop(MAX_SITES_AT_ONE_ADDRESS, run_next_site, &hit, 0);
 	return 0;
 }

@@ -3,11 +3,18 @@
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
+#define PF_EXITING 0x4
+#define SIGNAL_GROUP_EXIT 0x4
+#define SIGCHLD 17
+#define SIGSTOP 19
+
 const volatile __u64 ring_bytes;
 /* Whether a process is traced without descending from one that is. */
 const volatile bool follow_every_process;
 
 __u64 lost_events;
+/* Not exact: a change tells user space to look for losses. */
+__u64 ring_refusals;
 /* Lost by threads whose exit could not be reported. */
 __u64 lost_samples;
 /* Records of forks, execs and exits: user space then has to read /proc again. */
@@ -15,9 +22,11 @@ __u64 lost_process_records;
 __u32 last_process_id;
 __u32 last_thread_id;
 
-/* The collector's PID namespace. */
+/* The collector, its PID namespace, and the process that holds its command with ptrace. */
+__u64 our_task;
 __u64 our_namespace;
 __u32 our_level;
+__u32 keeper_pid;
 
 /* Processes that we follow in case they come to match the target, by id. */
 DEFINE_HASH(ignored_processes, __u32, __u8, MAX_PROCESSES);
@@ -38,6 +47,7 @@ int learn_namespace(void *ctx)
 	struct pid *pid = BPF_CORE_READ((struct task_struct *)bpf_get_current_task(), thread_pid);
 	int number;
 
+	our_task = bpf_get_current_task();
 	our_level = BPF_CORE_READ(pid, level);
 	read_upid(pid, our_level, &number, &our_namespace);
 	return 0;
@@ -73,6 +83,7 @@ static bool send_thread(enum record_kind kind, const struct thread_state *thread
 	struct record_thread record = {
 		.header = record_header(kind, thread, bpf_ktime_get_ns()),
 		.process = thread->process,
+		.pid = thread->pid,
 		.tid = thread->tid,
 		.lost_samples = thread->lost_samples,
 	};
@@ -166,8 +177,29 @@ int BPF_PROG(on_exit, struct task_struct *task)
 	struct record_process record = { .change = PROCESS_EXITED, .pid = visible_pid(task) };
 
 	record.id = process_id(record.pid);
-	if (record.id && !BPF_CORE_READ(task, signal, live.counter) &&
-	    !bpf_map_delete_elem(&processes, &record.pid))
+	if (!record.id)
+		return 0;
+	/* Tearing a process down takes CPU time, which is its own even once it has left the map. */
+	current_thread();
+	if (!BPF_CORE_READ(task, signal, live.counter)) {
+		if (!bpf_map_delete_elem(&processes, &record.pid))
+			send_process(&record, task);
+	} else if (BPF_CORE_READ(task, group_leader, flags) & PF_EXITING &&
+		   !(BPF_CORE_READ(task, signal, flags) & SIGNAL_GROUP_EXIT)) {
+		record.change = PROCESS_LEADERLESS;
+		record.tid = visible_tid(task);
+		send_process(&record, task);
+	}
+	return 0;
+}
+
+SEC("tp_btf/cgroup_attach_task")
+int BPF_PROG(on_cgroup_move, void *cgroup, const char *path, struct task_struct *task)
+{
+	struct record_process record = { .change = PROCESS_MOVED, .pid = visible_pid(task) };
+
+	record.id = process_id(record.pid);
+	if (record.id)
 		send_process(&record, task);
 	return 0;
 }
@@ -191,5 +223,38 @@ int BPF_PROG(on_rename, struct task_struct *task, const char *comm)
 		bpf_probe_read_kernel_str(thread->comm, COMM_BYTES, comm);
 		thread->announced = send_thread(RECORD_THREAD, thread);
 	}
+	return 0;
+}
+
+/*
+ * The keeper swallows the signal, and resumes the thread when the collector says so. If both
+ * die first, a stray SIGCHLD is harmless, so SIGSTOP is only for a thread that blocks SIGCHLD.
+ */
+__noinline int thread_hold(void)
+{
+	struct task_struct *task = (void *)bpf_get_current_task();
+	struct task_struct *collector = (void *)our_task;
+
+	if (!keeper_pid || visible_pid(BPF_CORE_READ(task, parent)) != keeper_pid ||
+	    BPF_CORE_READ(collector, flags) & PF_EXITING)
+		return false;
+	return !bpf_send_signal_thread(
+		BPF_CORE_READ(task, blocked.sig[0]) >> (SIGCHLD - 1) & 1 ? SIGSTOP : SIGCHLD);
+}
+
+/*
+ * The dynamic loader calls this function for debuggers, before and after it changes the list of
+ * libraries. The cookie is the distance to r_debug.r_state, if known, which is 0 after.
+ */
+SEC("uprobe.s")
+int on_loader_change(struct pt_regs *regs)
+{
+	__s64 distance = bpf_get_attach_cookie(regs);
+	int state = 0;
+
+	if (distance)
+		bpf_copy_from_user(&state, sizeof(state), (void *)regs->ip + distance);
+	if (!state)
+		thread_hold();
 	return 0;
 }

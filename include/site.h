@@ -49,8 +49,6 @@ enum comparison {
 enum site_role {
 	SITE_ENTER,
 	SITE_EXIT,
-	SITE_HOLD, /* The dynamic loader has mapped a library: stop the thread until it is probed.
-		    */
 };
 
 enum pairing {
@@ -69,6 +67,9 @@ enum site_flags {
 	SITE_LOOPS = 2,
 	/* A tail call can lead back here: such a hit finishes the open span and begins another. */
 	SITE_REENTERS = 4,
+	/* The capture sets these two: the site is a return probe; each span is a cycle. */
+	SITE_AT_TRAMPOLINE = 64,
+	SITE_IS_CYCLE = 128,
 };
 
 struct site {

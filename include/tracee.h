@@ -4,7 +4,7 @@
 #include "record.h"
 
 #define COMM_BYTES 16
-#define MAX_PROCESSES (128 * 1024)
+#define MAX_PROCESSES (64 * 1024)
 #define MAX_THREADS (128 * 1024)
 
 /* The `processes` map, by pid in our namespace. A process that is not in it is not traced. */
@@ -39,6 +39,8 @@ enum process_change {
 	PROCESS_FORKED,
 	PROCESS_EXECUTED,
 	PROCESS_EXITED,
+	PROCESS_MOVED,	    /* To another cgroup. */
+	PROCESS_LEADERLESS, /* Its main thread has exited, or since then another. */
 };
 
 struct record_process {
@@ -47,6 +49,8 @@ struct record_process {
 	__u32 id;
 	__u32 pid;
 	__u32 origin; /* The id of the process that it forked from or replaced, if we knew it. */
+	__u32 tid;    /* For PROCESS_LEADERLESS, the thread that has exited. */
+	__u32 padding;
 	char comm[COMM_BYTES];
 };
 
@@ -54,7 +58,9 @@ struct record_process {
 struct record_thread {
 	struct record_header header;
 	__u32 process;
+	__u32 pid;
 	__u32 tid;
+	__u32 padding;
 	char comm[COMM_BYTES];
 	__u64 lost_samples;
 };

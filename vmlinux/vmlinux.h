@@ -32,6 +32,7 @@ struct pid {
 
 struct signal_struct {
 	atomic_t live;
+	unsigned int flags;
 };
 
 struct uprobe_task {
@@ -40,10 +41,10 @@ struct uprobe_task {
 
 struct task_struct {
 	unsigned int flags;
-	unsigned int ptrace;
 	unsigned in_execve : 1;
 	int pid;
 	int tgid;
+	struct task_struct *parent;
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
 	char comm[16];

@@ -8,18 +8,30 @@
 #include "process/process.h"
 #include "record.h"
 
+struct attacher;
 struct capture;
+struct nests;
 struct phasetrace_bpf;
+struct target;
 
 /* A thread that BPF has announced. */
 struct thread {
 	u32 id;
 	u32 tid;
 	struct process *process;
+	bool exited;
 };
+
+/* Enough for the records of processes and threads. */
+#define LEAST_BUFFER_BYTES (1 << 20)
 
 /* Every hook may be NULL. */
 struct source {
+	/* Our command has to be held at each enum hold_point. */
+	bool needs_holds;
+	/* The ring buffer that it wants, if not the usual 8 MB. */
+	u32 buffer_bytes;
+
 	/*
 	 * Before loading. No program loads unless a source turns it on, and large maps are
 	 * declared with one entry for their source to size.
@@ -27,6 +39,9 @@ struct source {
 	void (*configure)(struct source *self, struct phasetrace_bpf *bpf);
 	/* After loading, before any process is seen. */
 	bool (*start)(struct source *self, struct capture *capture, struct error *err);
+	/* Fills in its part of CAPTURE_BEGIN, which follows start(). */
+	void (*describe)(struct source *self, struct catalog *catalog,
+			 struct event_capture_begin *begin);
 	/*
 	 * A traced process is new, or has mapped more code. If `held`, it is our command or a
 	 * descendant, stopped until this returns: at fork, exec, or before a library's
@@ -41,6 +56,13 @@ struct source {
 		       const struct record_header *record, size_t size);
 	/* About four times a second. */
 	void (*tick)(struct source *self, u64 now_ns);
+	/*
+	 * Twice a second, and before finish(): emit what BPF has aggregated. Threads and processes
+	 * that have exited are forgotten after this.
+	 */
+	void (*collect)(struct source *self, u64 now_ns);
+	/* Its program has exited or been replaced. Records of its last moments may still follow. */
+	void (*process_exited)(struct source *self, struct process *process);
 	/* After its last record. */
 	void (*process_gone)(struct source *self, struct process *process);
 	/* No process has mapped it for a while, and it is about to be closed. */
@@ -54,6 +76,12 @@ struct source {
 
 struct phasetrace_bpf *capture_bpf(struct capture *capture);
 struct stream *capture_stream(struct capture *capture);
+struct attacher *capture_attacher(struct capture *capture);
+struct nests *capture_nests(struct capture *capture);
+
+/* By their ids in BPF. NULL if they are unknown, forgotten or no part of the target. */
+struct thread *capture_find_thread(struct capture *capture, u32 id);
+struct process *capture_find_process(struct capture *capture, u32 id);
 
 /* The catalog's id for a thread, and for a process's main thread. */
 u32 capture_thread_id(struct capture *capture, struct thread *thread);
@@ -67,6 +95,11 @@ void capture_watch(struct capture *capture, int fd, void (*ready)(void *context)
 
 /* Ends the capture with this error, once the current hook returns. */
 void capture_abort(struct capture *capture, const struct error *err);
+/* The same, with no report. Our command is ended: it must not have reached its own code. */
+void capture_cancel(struct capture *capture, const struct error *err);
 
-/* The pid of our command while it waits to exec, or 0 for any other target. */
+/* The pid of our command, or 0 for any other target. */
 int capture_command_pid(const struct capture *capture);
+const struct target *capture_target(const struct capture *capture);
+/* From stop() on, process_changed() still tells of late records, but nothing may be attached. */
+bool capture_has_stopped(const struct capture *capture);

@@ -23,14 +23,43 @@ struct mapping {
 	struct object *object; /* NULL for anonymous memory. */
 };
 
+struct mappings {
+	struct mapping *items;
+	size_t count;
+	size_t capacity;
+};
+
+/* Where a thread of our command is stopped while we catch up with it. */
+enum hold_point {
+	HOLD_NONE,
+	HOLD_FORK,
+	HOLD_EXEC,
+	HOLD_ASKED, /* By BPF: libraries are mapped, or the probes have to change. */
+	HOLD_EXIT,  /* The process is ending. Its memory is still there. */
+	HOLD_LEAVE, /* Only its main thread is. */
+};
+
 /* One program image: exec ends it and begins another. */
 struct process {
-	u32 id;			      /* As in BPF. Never reused. */
-	u32 pid;		      /* In our PID namespace, like every pid and tid. */
-	bool launched;		      /* Our command, or a descendant. */
-	VEC(struct mapping) mappings; /* In address order, as of the record being handled. */
-	u32 mappings_version;	      /* Changes whenever they do. */
+	u32 id;	 /* As in BPF. Never reused. */
+	u32 pid; /* In our PID namespace, like every pid and tid. */
+	/* The main thread, or one that outlives it. /proc and probes need a living one. */
+	u32 live_tid;
+	bool launched; /* Our command, or a descendant. */
+	bool kept;     /* Launched, and held at every enum hold_point. */
+	bool exited;
+	enum hold_point hold;
+	/* It is starting, and will be held once its libraries are mapped. */
+	bool awaits_libraries;
+	struct mappings mappings; /* In address order, as of the record being handled. */
+	u32 mappings_version;	  /* Changes whenever they do. */
+	u64 changed_ns;		  /* When the change that sources are being told of began. */
 };
+
+/* Replaces whatever the mapping overlaps. It takes over the caller's reference to the object. */
+void mappings_insert(struct mappings *mappings, struct mapping mapping);
+void mappings_copy(struct mappings *to, const struct mappings *from);
+void mappings_free(struct mappings *mappings);
 
 const struct mapping *process_mapping_at(const struct process *process, u64 address);
 

@@ -69,6 +69,11 @@ static inline int take_fd(int *fd)
 /* -1, 0 or 1, for qsort. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+static inline int compare_u32(const void *a, const void *b)
+{
+	return COMPARE(*(const u32 *)a, *(const u32 *)b);
+}
+
 static inline bool text_equal(const char *a, const char *b)
 {
 	return strcmp(a, b) == 0;

@@ -1,0 +1,73 @@
+/* What the parts of the span programs share. */
+#pragma once
+
+#include "common.h"
+#include "spans.h"
+
+DEFINE_HASH(open_spans, struct span_key, struct open_span, 1);
+
+/* What a goroutine has open, and how deep a thread is in a pair of points. */
+struct context_state {
+	struct span_key innermost;
+	__u64 depth;
+};
+DEFINE_HASH(contexts, struct span_key, struct context_state, 1);
+
+/* Finds the key's value, or adds it as zeroes. NULL if the map is full. */
+static __always_inline void *hash_find_or_add(void *map, const void *key)
+{
+	static const char zeroes[256];
+	void *value = bpf_map_lookup_elem(map, key);
+
+	if (value)
+		return value;
+	bpf_map_update_elem(map, key, zeroes, BPF_NOEXIST);
+	return bpf_map_lookup_elem(map, key);
+}
+
+/* Where a thread is, for telling which spans are still around it. */
+struct stack_place {
+	__u64 position; /* Relative to `base`. */
+	__u64 base;	/* The top of a goroutine's stack, which moves; else 0. */
+};
+
+static __always_inline __u64 goroutine_stack_top(__u64 goroutine)
+{
+	__u64 top = 0;
+
+	/* runtime.g begins with stack.lo and stack.hi. */
+	bpf_probe_read_user(&top, sizeof(top), (void *)goroutine + sizeof(top));
+	return top;
+}
+
+static __always_inline __u64 stack_word(__u64 address)
+{
+	__u64 word = 0;
+
+	bpf_probe_read_user(&word, sizeof(word), (void *)address);
+	return word;
+}
+
+/* Whether the frame that opened a span is still there: an exception or longjmp leaves no trace. */
+static __always_inline bool span_frame_is_intact(const struct open_span *span, __u64 frame)
+{
+	const __u64 page_mask = 4095;
+	__u64 word = stack_word(frame);
+
+	/* The return trampoline begins a page, which a return address does once in 4,096 times. */
+	return word && (word == span->return_address || !(word & page_mask));
+}
+
+/* In span_nesting.bpf.c. Each moves `key` outwards until it names such a span, or none. */
+extern int span_find_enclosing(struct span_key *key, const struct stack_place *place);
+extern int span_find_label(struct span_key *key, __u32 label);
+
+/* In span_labels.bpf.c. When a map is full, they return the phase and the label. */
+extern int label_at(const struct site *site, __u32 label);
+extern int nest_inside(__u32 parent, __u32 label);
+
+/* In cycles.bpf.c. cycle_begin() returns the new cycle. */
+extern int cycle_begin(const struct thread_state *thread, __u32 label, __u64 now_ns);
+extern int cycle_end(const struct thread_state *thread, __u32 cycle, __u64 now_ns);
+extern int cycle_newest(__u32 process);
+extern const volatile bool has_cycles;

@@ -1,0 +1,96 @@
+#include "span_totals.h"
+
+#include "operand.h"
+
+DEFINE_HASH(totals, struct totals_key, struct totals, 1);
+
+const volatile bool send_every_span;
+
+static __always_inline struct totals *totals_of(const struct thread_state *thread,
+						const struct open_span *span, __u32 bucket)
+{
+	struct totals_key key = { thread->id, span->nest, span->worker, bucket / HISTOGRAM_STEPS };
+
+	return hash_find_or_add(&totals, &key);
+}
+
+/* Spans on other stacks can overlap their parent's end, and so add up to more than it. */
+static __always_inline __u64 remainder_of(__u64 whole, __u64 part)
+{
+	return whole > part ? whole - part : 0;
+}
+
+static __noinline void send_span(const struct site *site, const struct thread_state *thread,
+				 const struct open_span *span, __u64 duration_ns, __u32 purpose)
+{
+	struct record_span record = {
+		.header = record_header(RECORD_SPAN, thread, span->start_ns),
+		.nest = span->nest,
+		.cycle = span->cycle,
+		.purpose = purpose,
+		.worker = span->worker,
+		.duration_ns = duration_ns,
+		.recursive_ns = duration_ns - remainder_of(duration_ns, span->recursive_ns),
+		.self_ns = remainder_of(duration_ns, span->children_ns),
+		.items = span->items,
+	};
+	__u64 size = offsetof(struct record_span, result);
+
+	if (purpose & SPAN_FOR_SLOW_CALL) {
+		if (site_read(site, OPERAND_RESULT, &record.result))
+			record.purpose |= SPAN_WITH_RESULT;
+		record.argument_count = span->argument_count;
+		__builtin_memcpy(record.arguments, span->arguments, sizeof(record.arguments));
+		size = sizeof(record);
+	}
+	if (!ring_send(&record, size, SEND_BULK))
+		count_lost_event();
+}
+
+__noinline int span_report(const struct site *site, const struct thread_state *thread,
+			   const struct open_span *span, __u64 duration_ns)
+{
+	if (!site || !thread || !span)
+		return 0;
+
+	__u32 bucket = histogram_bucket(duration_ns), purpose = 0;
+	struct totals *sums = totals_of(thread, span, bucket);
+
+	if (sums) {
+		sums->sum_ns += remainder_of(duration_ns, span->recursive_ns);
+		sums->self_ns += remainder_of(duration_ns, span->children_ns);
+		sums->items += span->items;
+		if (!sums->min_ns || duration_ns < sums->min_ns)
+			sums->min_ns = duration_ns;
+		if (duration_ns > sums->max_ns)
+			sums->max_ns = duration_ns;
+		barrier();
+		sums->steps[bucket % HISTOGRAM_STEPS]++;
+	} else {
+		purpose |= SPAN_FOR_TOTALS;
+	}
+	if ((send_every_span || span->cycle) && !(span->flags & SPAN_IS_CYCLE))
+		purpose |= SPAN_FOR_TIMELINE;
+	if (site->slow_ns && duration_ns >= site->slow_ns)
+		purpose |= SPAN_FOR_SLOW_CALL;
+	if (purpose)
+		send_span(site, thread, span, duration_ns, purpose);
+	return 0;
+}
+
+__noinline int span_report_abandoned(const struct thread_state *thread,
+				     const struct open_span *span)
+{
+	if (!thread || !span)
+		return 0;
+
+	struct totals *sums = totals_of(thread, span, 0);
+
+	if (!sums)
+		count_lost_event();
+	else if (span->flags & SPAN_UNWATCHED)
+		sums->untimed++;
+	else
+		sums->unfinished++;
+	return 0;
+}

@@ -1,0 +1,110 @@
+#include "capture/bpf_loader.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#include <bpf/bpf.h>
+#include <linux/capability.h>
+
+#define SCAN_BATCH 512
+
+bool bpf_check_privileges(struct error *err)
+{
+	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {};
+
+	syscall(SYS_capget, &header, sets);
+
+	u64 held = sets[0].effective | (u64)sets[1].effective << 32;
+	u64 enough = 1ULL << CAP_BPF | 1ULL << CAP_PERFMON;
+
+	if (held >> CAP_SYS_ADMIN & 1 || (held & enough) == enough)
+		return true;
+	error_set(err, 0, "tracing needs root privileges, or CAP_BPF and CAP_PERFMON");
+	return error_advise(err, "run it with sudo");
+}
+
+struct phasetrace_bpf *bpf_open(struct error *err)
+{
+	struct bpf_program *program;
+
+	/* libbpf's messages, the verifier's log among them, are for developers. */
+	if (!getenv("PHASETRACE_DEBUG"))
+		libbpf_set_print(NULL);
+
+	struct phasetrace_bpf *bpf = phasetrace_bpf__open();
+
+	if (!bpf) {
+		error_set(err, errno, "cannot open the BPF programs");
+		return NULL;
+	}
+	bpf_object__for_each_program(program, bpf->obj)
+		bpf_program__set_autoload(program, false);
+	return bpf;
+}
+
+bool bpf_load(struct phasetrace_bpf *bpf, struct error *err)
+{
+	if (!phasetrace_bpf__load(bpf))
+		return true;
+	error_set(err, errno, "the kernel does not load our BPF programs");
+	return error_advise(err, "run `phasetrace doctor`, or set PHASETRACE_DEBUG=1 for its log");
+}
+
+static size_t array_bytes(const struct bpf_map *map)
+{
+	return roundup(bpf_map__value_size(map), sizeof(u64)) * bpf_map__max_entries(map);
+}
+
+void *bpf_array_map(const struct bpf_map *map, struct error *err)
+{
+	void *memory = mmap(NULL, array_bytes(map), PROT_READ | PROT_WRITE, MAP_SHARED,
+			    bpf_map__fd(map), 0);
+
+	if (memory != MAP_FAILED)
+		return memory;
+	error_set(err, errno, "cannot map the BPF array %s", bpf_map__name(map));
+	return NULL;
+}
+
+void bpf_array_unmap(const struct bpf_map *map, void *memory)
+{
+	if (memory)
+		munmap(memory, array_bytes(map));
+}
+
+bool bpf_hash_get(const struct bpf_map *map, const void *key, void *value)
+{
+	return !bpf_map_lookup_elem(bpf_map__fd(map), key, value);
+}
+
+bool bpf_hash_put(const struct bpf_map *map, const void *key, const void *value)
+{
+	return !bpf_map_update_elem(bpf_map__fd(map), key, value, BPF_ANY);
+}
+
+void bpf_hash_delete(const struct bpf_map *map, const void *key)
+{
+	bpf_map_delete_elem(bpf_map__fd(map), key);
+}
+
+void bpf_hash_scan(const struct bpf_map *map,
+		   bool (*visit)(void *context, const void *key, const void *value), void *context)
+{
+	size_t key_size = bpf_map__key_size(map), value_size = bpf_map__value_size(map);
+	scoped_free u8 *keys = xmalloc(SCAN_BATCH * key_size);
+	scoped_free u8 *values = xmalloc(SCAN_BATCH * value_size);
+	u32 bucket = 0;
+
+	for (int result = 0; !result;) {
+		u32 count = SCAN_BATCH;
+
+		result = bpf_map_lookup_batch(bpf_map__fd(map), &bucket, &bucket, keys, values,
+					      &count, NULL);
+		/* ENOENT comes with the last batch. */
+		for (u32 i = 0; (!result || result == -ENOENT) && i < count; i++)
+			if (visit(context, keys + i * key_size, values + i * value_size))
+				bpf_hash_delete(map, keys + i * key_size);
+	}
+}

@@ -1,0 +1,137 @@
+#include "capture/spans/calibration.h"
+
+#include <pthread.h>
+
+#include "capture/bpf_loader.h"
+#include "capture/spans/x86_calibration.h"
+#include "probe/attach.h"
+#include "probe/function_plan.h"
+#include "process/proc_fs.h"
+#include "spans.h"
+#include "util/clock.h"
+
+#define ROUNDS 5
+#define CALLS_A_ROUND 32
+
+/* Planned sites count up from 1, and never come this far. */
+#define SITE_FOR_ENTRIES (UINT32_MAX - 2)
+#define SITE_FOR_EXITS (UINT32_MAX - 1)
+#define SITE_FOR_RETURNS UINT32_MAX
+
+static void (*const functions[PROBE_KINDS])(void) = {
+	[PROBE_EMULATED] = calibrate_emulated,
+	[PROBE_STEPPED] = calibrate_stepped,
+	[PROBE_RETURN] = calibrate_return,
+};
+
+/* On a thread of its own, so that BPF's state for it ends with it. */
+static void *time_calls(void *context)
+{
+	u32 *call_ns = context;
+
+	for (int kind = 0; kind < PROBE_KINDS; kind++) {
+		call_ns[kind] = UINT32_MAX;
+		for (int round = 0; round < ROUNDS; round++) {
+			u64 start_ns = clock_now_ns();
+
+			for (int call = 0; call < CALLS_A_ROUND; call++)
+				functions[kind]();
+
+			u64 each_ns = (clock_now_ns() - start_ns) / CALLS_A_ROUND;
+
+			call_ns[kind] = MIN(call_ns[kind], each_ns);
+		}
+	}
+	return NULL;
+}
+
+static void add_sites(struct phasetrace_bpf *bpf)
+{
+	struct site site = { .role = SITE_ENTER, .frame_base = REG_SP, .phase = PHASE_CALIBRATION };
+
+	bpf_hash_put(bpf->maps.sites, &(u32){ SITE_FOR_ENTRIES }, &site);
+	site.role = SITE_EXIT;
+	bpf_hash_put(bpf->maps.sites, &(u32){ SITE_FOR_EXITS }, &site);
+	site.flags = SITE_AT_TRAMPOLINE;
+	site.frame_offset = -RETURN_ADDRESS_BYTES;
+	bpf_hash_put(bpf->maps.sites, &(u32){ SITE_FOR_RETURNS }, &site);
+}
+
+static bool attach(struct capture *capture, const struct mapping *code, struct probe_links *links,
+		   struct error *err)
+{
+	struct process self = { .pid = getpid(), .live_tid = getpid() };
+	u64 bias;
+
+	if (!mapping_bias(code, &bias))
+		return error_set(err, 0,
+				 "cannot read our own executable, to measure what probes cost");
+
+	const struct probe_point points[] = {
+		{ (u64)calibrate_emulated - bias, .cookie = SITE_FOR_ENTRIES },
+		{ (u64)calibrate_stepped - bias, .cookie = SITE_FOR_ENTRIES },
+		{ (u64)calibrate_return - bias, .cookie = SITE_FOR_ENTRIES },
+		{ (u64)calibrate_emulated_exit - bias, .cookie = SITE_FOR_EXITS },
+		{ (u64)calibrate_stepped_exit - bias, .cookie = SITE_FOR_EXITS },
+	};
+	const struct probe_point return_point = { (u64)calibrate_return - bias,
+						  .cookie = SITE_FOR_RETURNS };
+	struct probe_request request = { capture_bpf(capture)->progs.on_site, &self, code->object,
+					 points, ARRAY_SIZE(points) };
+	struct probe_request return_request = { request.program, &self, code->object,
+						&return_point,	 1,	true };
+
+	return probes_attach(capture_attacher(capture), &request, links, err) &&
+	       probes_attach(capture_attacher(capture), &return_request, links, err);
+}
+
+struct own_code {
+	struct objects *objects;
+	struct mapping mapping;
+};
+
+static void open_if_ours(void *context, const struct mapped_file *file)
+{
+	struct own_code *own = context;
+
+	if (file->start <= (u64)calibrate_return && (u64)calibrate_return < file->end)
+		own->mapping = objects_open(own->objects, getpid(), 0, file);
+}
+
+static bool run_traced(struct phasetrace_bpf *bpf, u32 *call_ns, struct error *err)
+{
+	struct attachment_state state = { __sync_add_and_fetch(&bpf->bss->last_process_id, 1) };
+	u32 pid = getpid();
+	pthread_t thread;
+
+	bpf_hash_put(bpf->maps.attachments, &(u32){ 0 }, &state);
+	bpf_hash_put(bpf->maps.processes, &pid, &(struct process_state){ state.process });
+
+	int cause =
+		pthread_create(&thread, NULL, time_calls, call_ns) ?: pthread_join(thread, NULL);
+
+	bpf_hash_delete(bpf->maps.processes, &pid);
+	return !cause || error_set(err, cause, "cannot start a thread");
+}
+
+bool probe_costs_measure(struct capture *capture, u32 *costs_ns, struct error *err)
+{
+	struct own_code own = { objects_new() };
+	struct probe_links links = {};
+
+	proc_visit_code(getpid(), open_if_ours, &own);
+	add_sites(capture_bpf(capture));
+
+	bool measured = attach(capture, &own.mapping, &links, err) &&
+			run_traced(capture_bpf(capture), costs_ns, err);
+
+	probes_remove(capture_attacher(capture), &links);
+	objects_free(own.objects);
+
+	/* Each call also had an emulated entry. */
+	u32 entry_ns = costs_ns[PROBE_EMULATED] / 2;
+
+	for (int kind = 0; kind < PROBE_KINDS; kind++)
+		costs_ns[kind] -= MIN(entry_ns, costs_ns[kind]);
+	return measured;
+}

@@ -1,0 +1,68 @@
+#include "capture/spans/span_records.h"
+
+#include "capture/nests.h"
+
+static void emit_span(struct capture *capture, struct summaries *summaries, struct event event,
+		      const struct record_span *span)
+{
+	u32 nest = capture_nest_id(capture, span->nest);
+
+	if (span->purpose & SPAN_FOR_TOTALS)
+		summaries_emit_one(summaries, event.thread, span);
+	if (span->purpose & SPAN_FOR_TIMELINE) {
+		event.kind = EVENT_SPAN;
+		event.span = (struct event_span){
+			.nest = nest,
+			.worker = span->worker,
+			.duration_ns = span->duration_ns,
+			.recursive_ns = span->recursive_ns,
+			.self_ns = span->self_ns,
+			.items = span->items,
+			.cycle = span->cycle,
+		};
+		stream_emit(capture_stream(capture), &event);
+	}
+	if (span->purpose & SPAN_FOR_SLOW_CALL) {
+		event.kind = EVENT_SLOW_CALL;
+		event.slow_call = (struct event_slow_call){
+			.nest = nest,
+			.duration_ns = span->duration_ns,
+			.result = span->result,
+			.flags = span->purpose & SPAN_WITH_RESULT ? SLOW_CALL_HAS_RESULT : 0,
+		};
+		event.values = span->arguments;
+		event.value_count = span->argument_count;
+		stream_emit(capture_stream(capture), &event);
+	}
+}
+
+static void emit_cycle(struct capture *capture, struct event event,
+		       const struct record_cycle *cycle)
+{
+	if (cycle->header.kind == RECORD_CYCLE_BEGIN) {
+		event.kind = EVENT_CYCLE_BEGIN;
+		event.cycle_begin.cycle = cycle->cycle;
+		event.cycle_begin.phase = nests_catalog_phase(capture_nests(capture), cycle->label);
+	} else {
+		event.kind = EVENT_CYCLE_END;
+		event.cycle_end.cycle = cycle->cycle;
+	}
+	stream_emit(capture_stream(capture), &event);
+}
+
+void span_record_emit(struct capture *capture, struct summaries *summaries, struct thread *thread,
+		      const struct record_header *record)
+{
+	bool is_span = record->kind == RECORD_SPAN;
+
+	if (!is_span && record->kind != RECORD_CYCLE_BEGIN && record->kind != RECORD_CYCLE_END)
+		return;
+
+	struct event event = { .thread = thread ? capture_thread_id(capture, thread) : 0,
+			       .time_ns = record->time_ns };
+
+	if (!is_span)
+		emit_cycle(capture, event, (const struct record_cycle *)record);
+	else if (((const struct record_span *)record)->nest != PHASE_CALIBRATION)
+		emit_span(capture, summaries, event, (const struct record_span *)record);
+}

@@ -1,0 +1,325 @@
+#include "capture/spans/span_source.h"
+
+#include "capture/bpf_loader.h"
+#include "capture/nests.h"
+#include "capture/spans/calibration.h"
+#include "capture/spans/guard.h"
+#include "capture/spans/missing_phases.h"
+#include "capture/spans/span_records.h"
+#include "process/target.h"
+#include "util/clock.h"
+#include "util/table.h"
+
+#define USUAL_BUDGET 0.05
+/* A quarter of a second of spans from two busy CPUs. */
+#define SPAN_BUFFER_BYTES (32 << 20)
+#define MAX_CONTEXTS (128 * 1024)
+#define MAX_COSTS (64 * 1024)
+
+struct probed_process {
+	struct process *process;
+	struct probe_wishes wishes;
+	struct guard guard;
+};
+
+/* New code in processes that we do not hold runs for a moment before its probes are in. */
+struct late_probes {
+	u64 count;
+	u64 total_ns;
+	u64 worst_ns;
+};
+
+struct span_source {
+	struct source source;
+	struct span_settings settings;
+	struct capture *capture;
+	u32 costs_ns[PROBE_KINDS];
+	struct probe_sets *sets;
+	struct attachments *attachments;
+	struct summaries *summaries;
+	struct guard_context guarding;
+	struct table processes; /* struct probed_process, by process id. */
+	struct searched_files searched;
+	struct late_probes late;
+	bool ready;
+	bool start_checked;
+	bool needs_sweep;
+};
+
+static struct span_source *spans_of(struct source *source)
+{
+	return (struct span_source *)source;
+}
+
+static bool has_cycle(const struct span_settings *settings)
+{
+	vec_each(spec, settings->phases)
+		if (spec->is_cycle)
+			return true;
+	return false;
+}
+
+static bool is_guarded(const struct span_source *spans)
+{
+	return spans->settings.budget > 0;
+}
+
+static void spans_configure(struct source *source, struct phasetrace_bpf *bpf)
+{
+	struct span_source *spans = spans_of(source);
+	bool cycles = has_cycle(&spans->settings), guarded = is_guarded(spans);
+	const struct {
+		struct bpf_map *map;
+		u32 entries;
+	} sizes[] = {
+		{ bpf->maps.sites, MAX_SITES },
+		{ bpf->maps.attachments, MAX_ATTACHMENTS },
+		{ bpf->maps.open_spans, MAX_OPEN_SPANS },
+		{ bpf->maps.contexts, MAX_CONTEXTS },
+		{ bpf->maps.totals, MAX_TOTALS },
+		{ bpf->maps.labels, MAX_LABELS },
+		{ bpf->maps.label_keys, MAX_LABELS },
+		{ bpf->maps.nests, MAX_NESTS },
+		{ bpf->maps.nest_keys, MAX_NESTS },
+		{ bpf->maps.open_cycles, cycles ? MAX_ATTACHMENTS : 1 },
+		{ bpf->maps.probe_costs, guarded ? MAX_COSTS : 1 },
+		{ bpf->maps.cost_alarms, guarded ? MAX_PROCESSES : 1 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
+		bpf_map__set_max_entries(sizes[i].map, sizes[i].entries);
+	bpf_enable(bpf->progs.on_site);
+	bpf->rodata->has_spans = true;
+	bpf->rodata->has_cycles = cycles;
+	bpf->rodata->has_guard = guarded;
+	bpf->rodata->send_every_span = spans->settings.send_every_span;
+}
+
+static bool spans_start(struct source *source, struct capture *capture, struct error *err)
+{
+	struct span_source *spans = spans_of(source);
+
+	spans->capture = capture;
+	spans->sets = probe_sets_new(capture, spans->settings.phases, spans->costs_ns);
+	spans->summaries = summaries_new(capture);
+	spans->guarding = (struct guard_context){ capture, spans->sets, spans->settings.budget };
+	spans->attachments = attachments_new(capture, spans->sets, err);
+	return spans->attachments && probe_costs_measure(capture, spans->costs_ns, err);
+}
+
+static bool all_found(const struct span_source *spans)
+{
+	for (size_t i = 0; i < spans->settings.phases->count; i++)
+		if (!probe_sets_found(spans->sets, i))
+			return false;
+	return true;
+}
+
+/* False if a phase is not there, and never can be. */
+static bool check_start(struct span_source *spans, struct error *err)
+{
+	enum phase_search result =
+		phases_check(spans->settings.phases, spans->sets, &spans->searched, err);
+	const struct target *target = capture_target(spans->capture);
+
+	spans->start_checked = true;
+	if (result == PHASE_MISSING && !target->every_process)
+		return false;
+	/* It is the rule for a script, so the verdict on a command waits for its end. */
+	if (result != PHASES_FOUND && !target->command && spans->settings.on_waiting)
+		spans->settings.on_waiting(err);
+	return true;
+}
+
+static void count_late(struct late_probes *late, const struct process *process)
+{
+	u64 unprobed_ns = clock_now_ns() - process->changed_ns;
+
+	late->count++;
+	late->total_ns += unprobed_ns;
+	late->worst_ns = MAX(late->worst_ns, unprobed_ns);
+}
+
+static void spans_process_changed(struct source *source, struct process *process, bool held)
+{
+	struct span_source *spans = spans_of(source);
+	struct error err;
+
+	if (process->pid == (u32)getpid() || process->awaits_libraries || process->exited ||
+	    process->hold == HOLD_EXIT || capture_has_stopped(spans->capture))
+		return;
+
+	struct probed_process *probed = table_put(&spans->processes, &process->id);
+
+	if (!probed->process && is_guarded(spans))
+		guard_begin(&probed->guard, &spans->guarding, process);
+	probed->process = process;
+	if (attachments_update(spans->attachments, process, &probed->wishes) && spans->ready &&
+	    !process->kept)
+		count_late(&spans->late, process);
+	if (!all_found(spans))
+		searched_files_add(&spans->searched, process);
+	if (held && !spans->start_checked && !check_start(spans, &err))
+		capture_cancel(spans->capture, &err);
+}
+
+static bool spans_ready(struct source *source, struct error *err)
+{
+	struct span_source *spans = spans_of(source);
+
+	spans->ready = true;
+	return capture_command_pid(spans->capture) || check_start(spans, err);
+}
+
+static void review_cost(struct span_source *spans, struct probed_process *probed)
+{
+	if (guard_review(&probed->guard, &spans->guarding, probed->process, &probed->wishes))
+		attachments_update(spans->attachments, probed->process, &probed->wishes);
+}
+
+static void spans_record(struct source *source, struct thread *thread,
+			 const struct record_header *record, size_t size)
+{
+	struct span_source *spans = spans_of(source);
+
+	if (record->kind != RECORD_TOO_DEEP && record->kind != RECORD_OVER_BUDGET) {
+		span_record_emit(spans->capture, spans->summaries, thread, record);
+		return;
+	}
+
+	struct probed_process *probed =
+		thread ? table_find(&spans->processes, &thread->process->id) : NULL;
+
+	if (probed && record->kind == RECORD_OVER_BUDGET) {
+		review_cost(spans, probed);
+	} else if (probed && !probed->wishes.no_trampoline) {
+		probed->wishes.no_trampoline = true;
+		attachments_update(spans->attachments, probed->process, &probed->wishes);
+	}
+}
+
+static void spans_tick(struct source *source, u64 now_ns)
+{
+	struct span_source *spans = spans_of(source);
+
+	table_each(struct probed_process, probed, &spans->processes)
+		if (probed->wishes.hot_list)
+			review_cost(spans, probed);
+}
+
+static void spans_collect(struct source *source, u64 now_ns)
+{
+	struct span_source *spans = spans_of(source);
+	bool stopped = capture_has_stopped(spans->capture);
+
+	summaries_collect(spans->summaries, now_ns);
+	if (spans->needs_sweep || stopped)
+		summaries_sweep(spans->summaries, stopped, now_ns);
+	spans->needs_sweep = false;
+	if (all_found(spans))
+		searched_files_free(&spans->searched);
+}
+
+static void spans_process_exited(struct source *source, struct process *process)
+{
+	struct span_source *spans = spans_of(source);
+	struct probed_process *probed = table_find(&spans->processes, &process->id);
+
+	if (!probed)
+		return;
+	spans->needs_sweep |= attachments_remove(spans->attachments, process) || is_guarded(spans);
+	guard_end(&probed->guard, &spans->guarding, process, &probed->wishes);
+	table_remove(&spans->processes, &process->id);
+}
+
+static void spans_object_gone(struct source *source, struct object *object)
+{
+	attachments_forget_object(spans_of(source)->attachments, object);
+}
+
+static void spans_stop(struct source *source)
+{
+	struct span_source *spans = spans_of(source);
+
+	attachments_remove_all(spans->attachments);
+	table_each(struct probed_process, probed, &spans->processes)
+		guard_end(&probed->guard, &spans->guarding, probed->process, &probed->wishes);
+	table_free(&spans->processes);
+}
+
+static void note_shortfalls(struct span_source *spans)
+{
+	const struct phasetrace_bpf *bpf = capture_bpf(spans->capture);
+	struct stream *stream = capture_stream(spans->capture);
+	const struct late_probes *late = &spans->late;
+
+	if (late->count)
+		stream_note(
+			stream,
+			"%llu new processes or libraries ran unprobed for %.1f ms in all, and %.1f ms at most.",
+			late->count, (double)late->total_ns / NS_PER_MS,
+			(double)late->worst_ns / NS_PER_MS);
+	if (bpf->bss->unlabelled_spans)
+		stream_note(
+			stream,
+			"%llu spans count under their phase's own name, past the limit of %d names and groups.",
+			bpf->bss->unlabelled_spans, MAX_LABELS);
+	if (bpf->bss->unnested_spans)
+		stream_note(
+			stream,
+			"Some spans stand at the top of the tree, past its limit of %d branches. Their counts and times are whole.",
+			MAX_NESTS);
+}
+
+static bool spans_finish(struct source *source, struct error *err)
+{
+	struct span_source *spans = spans_of(source);
+
+	nests_finish(capture_nests(spans->capture));
+	note_shortfalls(spans);
+	return !spans->start_checked || phases_check(spans->settings.phases, spans->sets,
+						     &spans->searched, err) == PHASES_FOUND;
+}
+
+static void spans_free(struct source *source)
+{
+	struct span_source *spans = spans_of(source);
+
+	searched_files_free(&spans->searched);
+	attachments_free(spans->attachments);
+	summaries_free(spans->summaries);
+	probe_sets_free(spans->sets);
+	table_free(&spans->processes);
+	free(spans);
+}
+
+struct source *span_source_new(const struct span_settings *settings, const struct target *target)
+{
+	struct span_source *spans = xmalloc(sizeof(*spans));
+	bool sends_spans = settings->send_every_span || has_cycle(settings);
+
+	*spans = (struct span_source){
+		.source = {
+			.needs_holds = true,
+			.buffer_bytes = sends_spans ? SPAN_BUFFER_BYTES : LEAST_BUFFER_BYTES,
+			.configure = spans_configure,
+			.start = spans_start,
+			.process_changed = spans_process_changed,
+			.ready = spans_ready,
+			.record = spans_record,
+			.tick = spans_tick,
+			.collect = spans_collect,
+			.process_exited = spans_process_exited,
+			.process_gone = spans_process_exited,
+			.object_gone = spans_object_gone,
+			.stop = spans_stop,
+			.finish = spans_finish,
+			.free = spans_free,
+		},
+		.settings = *settings,
+		.processes = TABLE(u32, struct probed_process),
+	};
+	if (settings->budget == BUDGET_DEFAULT && !target->command)
+		spans->settings.budget = USUAL_BUDGET;
+	return &spans->source;
+}

@@ -1,0 +1,242 @@
+#include "cli/reporting.h"
+#include "cli/tracing.h"
+
+#define MAX_BUFFER_BYTES (1U << 30)
+#define MAX_SAMPLE_HZ 1000000
+
+enum {
+	OPTION_CGROUP = 0x1000,
+	OPTION_NAME,
+	OPTION_BUFFER_SIZE,
+	OPTION_CYCLE,
+	OPTION_SLOW,
+	OPTION_SPANS,
+	OPTION_BUDGET,
+	OPTION_SAMPLE,
+};
+
+static _Noreturn void refuse(const char *what, const char *remedy)
+{
+	struct error err;
+
+	error_set(&err, 0, "%s", what);
+	error_advise(&err, "%s", remedy);
+	cli_usage_error(&err);
+}
+
+static u32 parse_buffer_size(const char *text)
+{
+	char *unit;
+	u64 bytes = strtoull(text, &unit, 10), rounded = getpagesize();
+	int shift = !strcasecmp(unit, "k") ? 10 : !strcasecmp(unit, "m") ? 20 : 0;
+
+	if (!bytes || (*unit && !shift) || bytes > MAX_BUFFER_BYTES >> shift)
+		refuse("--buffer-size takes a size of up to 1024M", "write it like 64K or 32M");
+	while (rounded < bytes << shift)
+		rounded *= 2;
+	return rounded;
+}
+
+static void check_one_target(const struct target *target)
+{
+	int kinds = !!target->command + !!target->pids.count + target->every_process;
+
+	if (kinds != 1)
+		refuse(kinds ? "there is more than one kind of target"
+			     : "there is nothing to trace",
+		       "give one of: -- COMMAND, -p PID, --cgroup PATH, --name PATTERN, -a");
+}
+
+static error_t parse_target(int key, char *argument, struct argp_state *state)
+{
+	struct tracing *tracing = state->input;
+	struct target *target = &tracing->target;
+	struct error err;
+
+	switch (key) {
+	case 'p':
+		if (!target_add_pids(target, argument, &err))
+			exit(cli_fail(&err));
+		return 0;
+	case OPTION_CGROUP:
+		cgroup_free(&target->cgroup);
+		if (!cgroup_find(&target->cgroup, argument, &err))
+			exit(cli_fail(&err));
+		target->every_process = true;
+		return 0;
+	case OPTION_NAME:
+		target->name_pattern = argument;
+		/* Falls through. */
+	case 'a':
+		target->every_process = true;
+		return 0;
+	case OPTION_BUFFER_SIZE:
+		tracing->buffer_bytes = parse_buffer_size(argument);
+		return 0;
+	case ARGP_KEY_END:
+		check_one_target(target);
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+const struct argp target_argp = {
+	(const struct argp_option[]){
+		{ .doc = "What to trace (or else `-- COMMAND`, with its descendants):",
+		  .group = 1 },
+		{ "pid", 'p', "PID[,PID...]", 0, "Running processes, and those that they start" },
+		{ "all", 'a', NULL, 0, "Every process" },
+		{ "cgroup", OPTION_CGROUP, "PATH", 0, "The processes in a cgroup, or below it" },
+		{ "name", OPTION_NAME, "PATTERN", 0,
+		  "The processes whose name matches, like 'nginx*'" },
+		{ "buffer-size", OPTION_BUFFER_SIZE, "SIZE", 0,
+		  "Of the kernel's event buffer (default: 1M to 32M, as the job needs)" },
+		{},
+	},
+	parse_target,
+};
+
+static double parse_budget(const char *text)
+{
+	char *unit;
+	double percent = strtod(text, &unit);
+
+	if (text_equal(text, "off"))
+		return BUDGET_NONE;
+	if (!(percent > 0 && percent <= 100) || (*unit && !text_equal(unit, "%")))
+		refuse("--budget takes a share of the target's CPU time",
+		       "write it like 5%, or `off`");
+	return percent < 100 ? percent / 100 : BUDGET_NONE;
+}
+
+static void finish_phases(struct tracing *tracing)
+{
+	struct error err;
+
+	if (tracing->cycle && !phase_specs_set_cycle(&tracing->phases, tracing->cycle, &err))
+		cli_usage_error(&err);
+	vec_each(spec, &tracing->phases)
+		spec->slow_ns = spec->slow_ns ?: tracing->slow_ns;
+}
+
+static error_t parse_phase(int key, char *argument, struct argp_state *state)
+{
+	struct tracing *tracing = state->input;
+	struct error err;
+
+	switch (key) {
+	case ARGP_KEY_ARG:
+		if (!phase_specs_parse(&tracing->phases, argument, &err))
+			cli_usage_error(&err);
+		return 0;
+	case 'f':
+		if (!phase_specs_read(&tracing->phases, argument, &err))
+			cli_usage_error(&err);
+		return 0;
+	case OPTION_CYCLE:
+		if (tracing->cycle)
+			refuse("--cycle is given twice", "name the one enclosing phase");
+		tracing->cycle = argument;
+		return 0;
+	case OPTION_SLOW:
+		tracing->slow_ns = MAX(cli_duration(argument), 1);
+		return 0;
+	case OPTION_SPANS:
+		tracing->spans.send_every_span = true;
+		return 0;
+	case OPTION_BUDGET:
+		tracing->spans.budget = parse_budget(argument);
+		return 0;
+	case ARGP_KEY_END:
+		finish_phases(tracing);
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+const struct argp phase_argp = {
+	(const struct argp_option[]){
+		{ .doc = "Phases:", .group = 2 },
+		{ "phases", 'f', "FILE", 0, "Read phases from FILE, one a line" },
+		{ "cycle", OPTION_CYCLE, "PHASE", 0, "One worker table for each run of PHASE" },
+		{ "slow", OPTION_SLOW, "DURATION", 0,
+		  "Show each call that takes this long, with its arguments and callers" },
+		{ "spans", OPTION_SPANS, NULL, 0, "Record every span, for a timeline" },
+		{ "budget", OPTION_BUDGET, "PERCENT|off", 0,
+		  "The most that probes may cost of a process's CPU time (default: 5%, and off for a command)" },
+		{},
+	},
+	parse_phase,
+};
+
+static error_t parse_sampling(int key, char *argument, struct argp_state *state)
+{
+	struct tracing *tracing = state->input;
+
+	if (key == 'F')
+		tracing->sampler.hz = cli_number("-F", argument, 1, MAX_SAMPLE_HZ);
+	else if (key == 'e')
+		tracing->sampler.event = argument;
+	else if (key != OPTION_SAMPLE)
+		return ARGP_ERR_UNKNOWN;
+	tracing->sample = true;
+	return 0;
+}
+
+const struct argp sampling_argp = {
+	(const struct argp_option[]){
+		{ .doc = "Sampling:", .group = 3 },
+		{ "sample", OPTION_SAMPLE, NULL, 0, "Sample stacks" },
+		{ "frequency", 'F', "HZ", 0, "Samples a second on each CPU (default: 999)" },
+		{ "event", 'e', "EVENT", 0, "The perf event to sample on (default: cpu-clock)" },
+		{},
+	},
+	parse_sampling,
+};
+
+static error_t parse_capture(int key, char *argument, struct argp_state *state)
+{
+	struct tracing *tracing = state->input;
+
+	if (key == ARGP_KEY_INIT)
+		state->child_inputs[0] = tracing->reporting = reporting_new();
+	else if (key == 'd')
+		tracing->duration_ns = MAX(cli_duration(argument), 1);
+	else if (key == 'w')
+		tracing->recording_path = argument;
+	else
+		return ARGP_ERR_UNKNOWN;
+	return 0;
+}
+
+const struct argp capture_argp = {
+	(const struct argp_option[]){
+		{ .doc = "The run:", .group = 4 },
+		{ "duration", 'd', "DURATION", 0,
+		  "Stop after this long, like 10s (default: at Ctrl-C, or when the target ends)" },
+		{ "write", 'w', "FILE", 0, "Save the recording, for `phasetrace report`" },
+		{},
+	},
+	parse_capture,
+	.children = (const struct argp_child[]){ { &reporting_argp, .group = 5 }, {} },
+};
+
+void tracing_share_input(struct argp_state *state, const struct argp *argp)
+{
+	for (size_t i = 0; argp->children[i].argp; i++)
+		state->child_inputs[i] = state->input;
+}
+
+void tracing_parse(struct tracing *tracing, const struct argp *argp, int argc, char **argv)
+{
+	int own = 1;
+
+	while (own < argc && !text_equal(argv[own], "--"))
+		own++;
+	tracing->target.command = own + 1 < argc ? argv + own + 1 : NULL;
+	tracing->sampler.event = "cpu-clock";
+	tracing->sampler.hz = tracing->sampler.hz ?: SAMPLER_DEFAULT_HZ;
+	argp_parse(argp, own, argv, 0, NULL, tracing);
+}

@@ -1,0 +1,151 @@
+#include "process/proc_fs.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/sysmacros.h>
+
+bool proc_check_mounted(struct error *err)
+{
+	char self[16] = "";
+
+	if (readlink("/proc/self", self, sizeof(self) - 1) > 0 &&
+	    strtol(self, NULL, 10) == getpid())
+		return true;
+	error_set(err, 0, "/proc does not show this PID namespace");
+	return error_advise(err, "mount one that does, as `unshare --mount-proc` would");
+}
+
+static void list_numbers(const char *path, struct pids *pids)
+{
+	DIR *directory = opendir(path);
+
+	if (!directory)
+		return;
+	for (struct dirent *entry; (entry = readdir(directory));) {
+		u32 number = strtoul(entry->d_name, NULL, 10);
+
+		if (number)
+			vec_push(pids, number);
+	}
+	closedir(directory);
+}
+
+void proc_list_processes(struct pids *pids)
+{
+	list_numbers("/proc", pids);
+}
+
+void proc_list_threads(u32 pid, struct pids *pids)
+{
+	scoped_free char *path = xasprintf("/proc/%u/task", pid);
+
+	list_numbers(path, pids);
+}
+
+char *proc_read(u32 pid, const char *name)
+{
+	scoped_free char *path = xasprintf("/proc/%u/%s", pid, name);
+	scoped_file *file = fopen(path, "re");
+	scoped_free char *text = NULL;
+
+	return file && getdelim(&text, &(size_t){ 0 }, '\0', file) >= 0 ? take(text) : NULL;
+}
+
+char *proc_status(u32 pid, const char *key)
+{
+	scoped_free char *status = proc_read(pid, "status");
+	scoped_free char *label = xasprintf("\n%s:\t", key);
+	const char *value = status ? strstr(status, label) : NULL;
+
+	if (!value)
+		return NULL;
+	value += strlen(label);
+	return xstrndup(value, strcspn(value, "\n"));
+}
+
+u64 proc_status_number(u32 pid, const char *key, int base)
+{
+	scoped_free char *value = proc_status(pid, key);
+
+	return value ? strtoull(strrchr(value, '\t') ?: value, NULL, base) : 0;
+}
+
+/* A thread that has exited, like a kernel thread, has no memory. */
+static bool has_memory(u32 tid)
+{
+	scoped_free char *pages = proc_read(tid, "statm");
+
+	return pages && strtoull(pages, NULL, 10);
+}
+
+u32 proc_live_tid(u32 pid, u32 leaving)
+{
+	scoped_vec struct pids tids = {};
+
+	if (pid != leaving && has_memory(pid))
+		return pid;
+	proc_list_threads(pid, &tids);
+	vec_each(tid, &tids)
+		if (*tid != leaving && *tid != pid && has_memory(*tid))
+			return *tid;
+	return 0;
+}
+
+/* "START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH" */
+static bool parse_code_mapping(char *line, struct mapped_file *file)
+{
+	file->start = strtoull(line, &line, 16);
+	file->end = strtoull(line + 1, &line, 16);
+	if (line[strlen(" rw")] != 'x')
+		return false;
+	file->offset = strtoull(line + strlen(" rwxp"), &line, 16);
+
+	u32 major = strtoul(line, &line, 16);
+
+	file->device = makedev(major, strtoul(line + 1, &line, 16));
+	file->inode = strtoull(line, &line, 10);
+	file->path = line + strspn(line, " ");
+	line[strcspn(line, "\n")] = '\0';
+	return true;
+}
+
+bool proc_visit_code(u32 tid, void (*visit)(void *context, const struct mapped_file *file),
+		     void *context)
+{
+	scoped_free char *path = xasprintf("/proc/%u/maps", tid);
+	scoped_file *maps = fopen(path, "re");
+	scoped_free char *line = NULL;
+	size_t capacity = 0;
+	struct mapped_file file;
+
+	while (maps && getline(&line, &capacity, maps) > 0)
+		if (parse_code_mapping(line, &file))
+			visit(context, &file);
+	return maps;
+}
+
+int open_regular_file(int path_fd)
+{
+	scoped_fd fd = path_fd;
+	scoped_free char *link = xasprintf("/proc/self/fd/%d", fd);
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status) || !S_ISREG(status.st_mode))
+		return -1;
+	/* Without O_NONBLOCK, the owner of a lease on the file could keep us waiting. */
+	return open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+int proc_open_in_root(u32 tid, const char *path)
+{
+	scoped_free char *root_path = xasprintf("/proc/%u/root", tid);
+	scoped_fd root = open(root_path, O_PATH | O_CLOEXEC);
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
+
+	return root < 0 ? -1
+			: open_regular_file(syscall(SYS_openat2, root, path, &how, sizeof(how)));
+}

@@ -1,0 +1,38 @@
+/* What /proc says of a process. Any of it may vanish at any moment. */
+#pragma once
+
+#include "process/objects.h"
+
+struct pids {
+	u32 *items;
+	size_t count;
+	size_t capacity;
+};
+
+/* Fails if /proc belongs to another PID namespace than ours. */
+bool proc_check_mounted(struct error *err);
+
+/* Each appends to `pids`. */
+void proc_list_processes(struct pids *pids);
+void proc_list_threads(u32 pid, struct pids *pids);
+
+/* The whole of /proc/PID/NAME, or NULL. The caller frees it. */
+char *proc_read(u32 pid, const char *name);
+/* What follows "KEY:" in /proc/PID/status, or NULL. The caller frees it. */
+char *proc_status(u32 pid, const char *key);
+/* The last number there, or 0. */
+u64 proc_status_number(u32 pid, const char *key, int base);
+
+/* The main thread, or once that has exited another one that is not `leaving`. 0 if there is none.
+ */
+u32 proc_live_tid(u32 pid, u32 leaving);
+
+/* Visits each executable mapping. False, with errno set, if they cannot be read. */
+bool proc_visit_code(u32 tid, void (*visit)(void *context, const struct mapped_file *file),
+		     void *context);
+
+/* Opens a regular file by a thread's own path for it, without leaving its root. Or -1. */
+int proc_open_in_root(u32 tid, const char *path);
+
+/* Trades an O_PATH descriptor for one to read, unless it is a device, FIFO or the like. Or -1. */
+int open_regular_file(int path_fd);
