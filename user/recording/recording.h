@@ -14,8 +14,17 @@ bool recording_flush(struct recording_writer *writer, struct error *err);
 /* Flushes, and frees the writer even if that fails. Accepts NULL. */
 bool recording_close(struct recording_writer *writer, struct error *err);
 
+enum recording_state {
+	RECORDING_WHOLE,
+	RECORDING_CUT_SHORT,  /* Its events were emitted, and then a NOTE that says so. */
+	RECORDING_DAMAGED,    /* Likewise, up to the damage. */
+	RECORDING_UNREADABLE, /* There is nothing to report. */
+};
+
 /*
- * Emits a recording's events into the stream, which may already hold others. A file that was cut
- * short gives what it has, and a NOTE.
+ * Emits a recording's events into the stream, which may already hold others. `err` describes
+ * every state but RECORDING_WHOLE. The path "-" is standard input.
  */
-bool recording_replay(const char *path, struct stream *stream, struct error *err);
+enum recording_state recording_replay(const char *path, struct stream *stream, struct error *err);
+enum recording_state recording_read(FILE *file, const char *name, struct stream *stream,
+				    struct error *err);

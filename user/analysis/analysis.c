@@ -1,0 +1,44 @@
+#include "analysis/analysis.h"
+
+struct analysis *analysis_new(const struct catalog *catalog, struct cycle_options options)
+{
+	struct analysis *analysis = xcalloc(1, sizeof(*analysis));
+
+	analysis->catalog = catalog;
+	run_init(&analysis->run, catalog);
+	phases_init(&analysis->phases, catalog);
+	cycles_init(&analysis->cycles, catalog, options);
+	profile_init(&analysis->profile, catalog);
+	return analysis;
+}
+
+void analysis_consume(void *self, const struct event *event)
+{
+	struct analysis *analysis = self;
+
+	run_consume(&analysis->run, event);
+	phases_consume(&analysis->phases, event);
+	cycles_consume(&analysis->cycles, event);
+	profile_consume(&analysis->profile, event);
+	slow_calls_consume(&analysis->slow_calls, event);
+}
+
+void analysis_finish(struct analysis *analysis)
+{
+	phases_finish(&analysis->phases);
+	cycles_finish(&analysis->cycles);
+	profile_finish(&analysis->profile);
+	slow_calls_finish(&analysis->slow_calls);
+}
+
+void analysis_free(struct analysis *analysis)
+{
+	if (!analysis)
+		return;
+	run_free(&analysis->run);
+	phases_free(&analysis->phases);
+	cycles_free(&analysis->cycles);
+	profile_free(&analysis->profile);
+	slow_calls_free(&analysis->slow_calls);
+	free(analysis);
+}

@@ -1,0 +1,19 @@
+/* Adds up the spans of one cycle, and derives its table from them. */
+#pragma once
+
+#include "analysis/cycle.h"
+#include "analysis/intervals.h"
+#include "util/table.h"
+
+struct cycle_spans {
+	VEC(struct span_cell) cells;
+	struct table by_cell;
+	struct intervals busy;
+};
+
+void cycle_spans_init(struct cycle_spans *spans);
+void cycle_spans_add(struct cycle_spans *spans, const struct cycle *cycle, const struct event *span);
+/* Gives a cycle that has ended its workers and rows. */
+void cycle_spans_tabulate(struct cycle_spans *spans, const struct catalog *catalog,
+			  struct cycle *cycle);
+void cycle_spans_free(struct cycle_spans *spans);

@@ -1,0 +1,67 @@
+/* Whole-run figures of each phase, of each worker in it, and of the tree that phases form. */
+#pragma once
+
+#include "analysis/distribution.h"
+#include "analysis/index.h"
+#include "analysis/outline.h"
+#include "analysis/worker.h"
+
+struct phase_totals {
+	u64 count, untimed, unfinished;
+	u64 sum_ns, self_ns;
+	u64 items;
+};
+
+struct phase_worker {
+	struct worker worker;
+	struct phase_totals totals;
+	u64 max_ns;
+};
+
+/* Everything under one name, wherever it was nested. */
+struct phase {
+	u32 name, items_name; /* Strings. */
+	bool is_cycle;
+	struct phase_totals totals;
+	struct distribution durations;
+	u64 probe_cost_ns; /* For each span. 0 if it was not measured. */
+	u64 probed_ns, unprobed_ns;
+	VEC(struct phase_worker) workers;  /* In the order of worker_compare(). */
+	struct spread worker_ns, worker_items; /* Over the workers that finished a span. */
+};
+
+/* A phase in one place in the tree. */
+struct phase_node {
+	struct outline outline;
+	u32 phase; /* Its position in the list. */
+	struct phase_totals totals;
+	struct distribution durations;
+};
+
+struct phases {
+	VEC(struct phase) list;	     /* In the order in which they were first probed or seen. */
+	VEC(struct phase_node) tree; /* Depth first, the longest sibling first. */
+
+	const struct catalog *catalog;
+	struct table by_name, by_place, by_worker;
+	VEC(u32) node_of_nest;
+};
+
+void phases_init(struct phases *phases, const struct catalog *catalog);
+void phases_consume(struct phases *phases, const struct event *event);
+void phases_finish(struct phases *phases);
+void phases_free(struct phases *phases);
+
+/* By the string id of its name. NULL if there is none. */
+const struct phase *phases_find(const struct phases *phases, u32 name);
+
+/* The share of the time that it was probed. Below 1, its figures cover only that share. */
+double phase_coverage(const struct phase *phase);
+/* Whether its typical span is shorter than what the probes add. */
+bool phase_is_below_probe_cost(const struct phase *phase);
+
+/* The string id of the name of a nest's innermost phase. */
+static inline u32 nest_name(const struct catalog *catalog, u32 nest)
+{
+	return catalog_phase(catalog, catalog_nest(catalog, nest)->phase)->name;
+}

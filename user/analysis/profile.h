@@ -1,0 +1,50 @@
+/* Samples, added up by thread, stack and open phases, and by who they fell on. */
+#pragma once
+
+#include "analysis/index.h"
+#include "analysis/outline.h"
+#include "events/catalog.h"
+
+struct profile_entry {
+	u32 thread, stack, nest;
+	u64 samples;
+	u64 period; /* Their sum. */
+};
+
+enum owner_kind {
+	OWNER_GROUP, /* A container or cgroup on one host. */
+	OWNER_PROCESS,
+	OWNER_THREAD,
+	OWNER_KINDS,
+};
+
+struct profile_owner {
+	struct outline outline; /* Its depth is its enum owner_kind. */
+	u32 thread;		/* For a group or a process, any one of its threads. */
+	u64 samples, period, samples_lost, events_lost;
+};
+
+struct profile {
+	VEC(struct profile_entry) entries; /* In the order in which they were first seen. */
+	VEC(struct profile_owner) owners;  /* Depth first, the busiest sibling first. */
+	u32 owner_counts[OWNER_KINDS];
+
+	const struct catalog *catalog;
+	struct table counts, by_owner;
+};
+
+void profile_init(struct profile *profile, const struct catalog *catalog);
+void profile_consume(struct profile *profile, const struct event *event);
+void profile_finish(struct profile *profile);
+void profile_free(struct profile *profile);
+
+static inline const struct def_process *thread_process(const struct catalog *catalog, u32 thread)
+{
+	return catalog_process(catalog, catalog_thread(catalog, thread)->process);
+}
+
+/* A string that names a process or a function, which a sample may lack. */
+static inline const char *name_or_unknown(const struct catalog *catalog, u32 string)
+{
+	return string ? catalog_string(catalog, string) : "[unknown]";
+}

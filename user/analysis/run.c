@@ -1,0 +1,78 @@
+#include "analysis/run.h"
+
+static const struct {
+	const char *name, *explanation;
+} stack_ends[STACK_END_OTHER + 1] = {
+	[STACK_COMPLETE] = { "complete", "reached the thread's entry point" },
+	[STACK_TOO_DEEP] = { "too-deep", "had more frames than a sample holds" },
+	[STACK_NO_MAPPING] = { "no-mapping", "led to an address in no known code" },
+	[STACK_NO_RULE] = { "no-rule", "led to code without usable unwind information" },
+	[STACK_UNREADABLE] = { "unreadable", "led to stack memory that could not be read" },
+	[STACK_BAD_FRAME] = { "bad-frame", "led to an impossible frame" },
+	[STACK_IN_TRANSIT] = { "in-transit", "fell in an exec, an exit or a rewrite of frames" },
+	[STACK_END_OTHER] = { "other", "ended for a reason that this version does not know" },
+};
+
+const char *stack_end_name(u64 end)
+{
+	return stack_ends[MIN(end, STACK_END_OTHER)].name;
+}
+
+const char *stack_end_explanation(u64 end)
+{
+	return stack_ends[MIN(end, STACK_END_OTHER)].explanation;
+}
+
+void run_init(struct run *run, const struct catalog *catalog)
+{
+	*run = (struct run){ .catalog = catalog, .by_note = INDEX(u64), .period_is_time = true };
+}
+
+static void begin_capture(struct run *run, const struct event *event)
+{
+	const char *sampled = catalog_string(run->catalog, event->capture_begin.sample_event);
+
+	if (!run->captures.count || event->time_ns < run->start_ns)
+		run->start_ns = event->time_ns;
+	if (*sampled && !text_starts(sampled, "cpu-clock") && !text_starts(sampled, "task-clock"))
+		run->period_is_time = false;
+	vec_push(&run->captures,
+		 (struct run_capture){ .begin = event->capture_begin, .start_ns = event->time_ns });
+}
+
+static void extend_capture(struct run_capture *capture, const struct event *event)
+{
+	if (capture->ended)
+		return;
+	capture->end_ns = MAX(capture->end_ns, event->time_ns);
+	if (event->kind == EVENT_CAPTURE_END) {
+		capture->end = event->capture_end;
+		capture->end_ns = MAX(capture->start_ns, event->time_ns);
+		capture->ended = true;
+	}
+}
+
+void run_consume(struct run *run, const struct event *event)
+{
+	if (event->kind == EVENT_SAMPLE) {
+		run->samples++;
+		run->stack_ends[MIN(event->sample.end, STACK_END_OTHER)]++;
+		run->samples_approximate += !!(event->sample.flags & SAMPLE_APPROXIMATE);
+	} else if (event->kind == EVENT_LOSS) {
+		run->samples_lost += event->loss.samples;
+		run->events_lost += event->loss.events;
+	} else if (event->kind == EVENT_NOTE) {
+		*index_put(&run->by_note, &run->notes, &event->note.text) = event->note.text;
+	} else if (event->kind == EVENT_CAPTURE_BEGIN) {
+		begin_capture(run, event);
+	}
+	if (run->captures.count)
+		extend_capture(vec_last(&run->captures), event);
+}
+
+void run_free(struct run *run)
+{
+	vec_free(&run->captures);
+	vec_free(&run->notes);
+	table_free(&run->by_note);
+}

@@ -1,0 +1,42 @@
+/* What was traced, when, and how much of it was missed. */
+#pragma once
+
+#include "analysis/index.h"
+#include "events/catalog.h"
+
+/* One run of the collector. A merged report has several. */
+struct run_capture {
+	struct event_capture_begin begin;
+	struct event_capture_end end;
+	u64 start_ns, end_ns;
+	bool ended;
+};
+
+/* Later versions may know more reasons. They count as this last one. */
+#define STACK_END_OTHER (STACK_IN_TRANSIT + 1)
+
+struct run {
+	VEC(struct run_capture) captures;
+	u64 start_ns;	  /* Reports give times from here: the earliest capture's start. */
+	bool period_is_time; /* Whether a sample's period is CPU time, and not a count of events. */
+	u64 samples, samples_lost, samples_approximate, events_lost;
+	u64 stack_ends[STACK_END_OTHER + 1];
+	VEC(u32) notes; /* Distinct strings. */
+
+	const struct catalog *catalog;
+	struct table by_note;
+};
+
+void run_init(struct run *run, const struct catalog *catalog);
+void run_consume(struct run *run, const struct event *event);
+void run_free(struct run *run);
+
+/* An event's time, from the start of the run. */
+static inline u64 run_offset_ns(const struct run *run, u64 time_ns)
+{
+	return time_ns > run->start_ns ? time_ns - run->start_ns : 0;
+}
+
+/* A short key such as "too-deep", and words that finish the sentence "the stack ...". */
+const char *stack_end_name(u64 end);
+const char *stack_end_explanation(u64 end);

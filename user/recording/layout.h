@@ -1,0 +1,43 @@
+/* What the writer and the reader of a recording agree on. See docs/recording-format.md. */
+#pragma once
+
+#include "events/event.h"
+
+#define RECORDING_MAGIC "\x89PTR\r\n\x1a\n"
+#define RECORDING_VERSION 1
+
+struct file_header {
+	char magic[sizeof(RECORDING_MAGIC) - 1];
+	__le32 version;
+};
+
+/* Followed by the next part of the file's one deflate stream, which holds whole records. */
+struct chunk_header {
+	__le32 stored_bytes;
+	__le32 stored_crc;
+	__le32 header_crc; /* Tells a damaged length from a file that was cut short. */
+};
+
+enum {
+	RECORD_END = 0, /* Other records begin with their kind of definition or event. */
+
+	CHUNK_MAX_BYTES = 16 << 20, /* Both as stored and inflated. */
+	RECORDING_MAX_VALUES = 1 << 16,
+	RECORDING_MAX_STACK_DEPTH = 1 << 14,
+	RECORDING_MAX_NEST_DEPTH = 256,
+};
+
+/* A reference is one of these, or an id plus REFERENCE_LATEST. */
+enum {
+	REFERENCE_NONE,
+	REFERENCE_LATEST, /* Most references are to the last definition, and this compresses. */
+};
+
+enum {
+	VARINT_BITS = 7,
+	VARINT_MORE = 1 << VARINT_BITS,
+	VARINT_MAX_BYTES = 10,
+};
+
+/* A record's shape is twice its number of fields, plus this if values follow them. */
+#define SHAPE_HAS_VALUES 1
