@@ -36,6 +36,7 @@ static void begin_capture(struct run *run, const struct event *event)
 		run->start_ns = event->time_ns;
 	if (*sampled && !text_starts(sampled, "cpu-clock") && !text_starts(sampled, "task-clock"))
 		run->period_is_time = false;
+	run->sample_event = run->sample_event ?: event->capture_begin.sample_event;
 	vec_push(&run->captures,
 		 (struct run_capture){ .begin = event->capture_begin, .start_ns = event->time_ns });
 }

@@ -1,0 +1,88 @@
+#include "output/folded.h"
+
+#include "output/format.h"
+#include "util/text.h"
+
+static const char *safe_name(struct folded_path *path, u32 string)
+{
+	char **name = vec_at(&path->names, string);
+
+	if (!*name) {
+		*name = text_printable(name_or_unknown(path->catalog, string));
+		/* The format has no way to escape its separator. */
+		for (char *at = *name; (at = strchr(at, ';'));)
+			*at = ':';
+	}
+	return *name;
+}
+
+static void enter(struct folded_path *path, u32 depth, const char *name)
+{
+	size_t size = strlen(name);
+
+	path->text.count = depth ? path->ends.items[depth - 1] : 0;
+	if (depth)
+		vec_push(&path->text, ';');
+	memcpy(vec_extend(&path->text, size), name, size);
+	*vec_at(&path->ends, depth) = path->text.count;
+}
+
+void folded_path_enter(struct folded_path *path, const struct call_node *node)
+{
+	enter(path, node->outline.depth, safe_name(path, node->name));
+}
+
+void folded_path_free(struct folded_path *path)
+{
+	vec_each(name, &path->names)
+		free(*name);
+	vec_free(&path->names);
+	vec_free(&path->ends);
+	vec_free(&path->text);
+}
+
+static void write_line(FILE *file, const struct folded_path *path, u64 count)
+{
+	fwrite_unlocked(path->text.items, 1, path->text.count, file);
+	fprintf(file, " %llu\n", count);
+}
+
+static void write_losses(FILE *file, struct folded_path *path, const struct profile *profile)
+{
+	scoped(call_tree_free) struct call_tree lost;
+
+	call_tree_init(&lost, profile->catalog);
+	vec_each(owner, &profile->owners)
+		if (owner->outline.depth == OWNER_PROCESS && owner->samples_lost)
+			call_tree_add(&lost, thread_process(profile->catalog, owner->thread)->name,
+				      0, owner->samples_lost);
+	call_tree_finish(&lost);
+	vec_each(node, &lost.nodes) {
+		if (node->outline.parent)
+			continue;
+		folded_path_enter(path, node);
+		enter(path, 1, "[lost]");
+		write_line(file, path, node->total);
+	}
+}
+
+static void finish(struct output *output)
+{
+	scoped(folded_path_free) struct folded_path path = { .catalog = output->catalog };
+	scoped(call_tree_free) struct call_tree tree;
+
+	call_tree_of_profile(&tree, &output->analysis->profile);
+	vec_each(node, &tree.nodes) {
+		folded_path_enter(&path, node);
+		if (node->self)
+			write_line(output->file, &path, node->self);
+	}
+	write_losses(output->file, &path, &output->analysis->profile);
+}
+
+const struct format folded_format = {
+	.name = "folded",
+	.extensions = { ".folded", ".collapsed" },
+	.analysed = true,
+	.finish = finish,
+};

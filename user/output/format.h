@@ -1,0 +1,53 @@
+/*
+ * The formats of a report. A format is a sink of events (`consume`), a writer of the finished
+ * analysis (`analysed`), or both. To add one, define its struct format and list it in formats.c.
+ */
+#pragma once
+
+#include "analysis/analysis.h"
+#include "util/error.h"
+
+/* How text looks. Other formats hold everything, whatever these say. */
+struct text_options {
+	u32 width, height; /* Of the terminal. 0 for no limit. */
+	bool colour;
+	u32 detail;	 /* As in CYCLE_ROW. */
+	u32 top;	 /* The length of lists. */
+	bool each_cycle; /* Print every cycle as it ends. */
+	u64 interval_ns; /* Print the figures of each such stretch of time. 0 for never. */
+};
+
+struct output {
+	FILE *file; /* It may be a pipe. The caller checks it for errors, and closes it. */
+	const struct catalog *catalog;
+	struct analysis *analysis; /* NULL unless the format is `analysed`. */
+	struct text_options text;
+	void *state; /* The format's own. */
+};
+
+struct format {
+	const char *name;
+	const char *extensions[3]; /* Of the files that choose it, such as ".json". */
+	bool binary;		   /* Not for a terminal. */
+	bool timeline;		   /* It shows every span, so the capture has to send them. */
+	bool analysed;
+	bool every_cycle; /* It reads analysis->cycles.all. */
+
+	/* All but `finish` are optional. `begin` comes just before the first event. */
+	void (*begin)(struct output *output);
+	/* Sees each event that passed the filters, after the analysis has. */
+	void (*consume)(struct output *output, const struct event *event);
+	/* The analysis is finished by now. */
+	void (*finish)(struct output *output);
+	/* Frees `state`. It follows every `begin`, even if `finish` did not. */
+	void (*release)(struct output *output);
+};
+
+/* NULL, with an error that lists the formats, if there is none of that name. */
+const struct format *format_named(const char *name, struct error *err);
+/* By the file's extension, else text. The path may be NULL. */
+const struct format *format_for_path(const char *path);
+/* "text, json, ...". The caller frees it. */
+char *format_names(void);
+
+extern const struct format text_format, json_format, folded_format;
