@@ -63,8 +63,9 @@ static int largest_first(const void *a, const void *b, void *catalog)
 {
 	const struct call_node *left = a, *right = b;
 
-	return COMPARE(right->total, left->total) ?:
-		       strcmp(catalog_string(catalog, left->name), catalog_string(catalog, right->name));
+	return COMPARE(right->total, left->total)
+		       ?: strcmp(catalog_string(catalog, left->name),
+				 catalog_string(catalog, right->name));
 }
 
 void call_tree_finish(struct call_tree *tree)
@@ -102,8 +103,9 @@ static int hottest_first(const void *a, const void *b, void *catalog)
 	const struct hot_function *left = a, *right = b;
 	int order = COMPARE(right->self, left->self) ?: COMPARE(right->total, left->total);
 
-	return order ?: strcmp(catalog_string(catalog, left->name),
-			       catalog_string(catalog, right->name));
+	return order
+		       ?: strcmp(catalog_string(catalog, left->name),
+				 catalog_string(catalog, right->name));
 }
 
 struct hot_functions call_tree_functions(const struct call_tree *tree)
@@ -111,8 +113,9 @@ struct hot_functions call_tree_functions(const struct call_tree *tree)
 	scoped(table_free) struct table by_name = INDEX(u32);
 	VEC(struct hot_function) functions = {};
 	scoped_vec VEC(u64) heaviest_line = {};
-	scoped_vec VEC(u32) outermost = {}; /* Each function's last node that counted in its total. */
-	scoped_vec VEC(u32) path = {};	    /* The nodes from the root to this one, by depth. */
+	scoped_vec VEC(u32)
+		outermost = {};	       /* Each function's last node that counted in its total. */
+	scoped_vec VEC(u32) path = {}; /* The nodes from the root to this one, by depth. */
 
 	vec_each(node, &tree->nodes) {
 		*vec_at(&path, node->outline.depth) = node - tree->nodes.items;
@@ -126,7 +129,8 @@ struct hot_functions call_tree_functions(const struct call_tree *tree)
 		function->name = node->name;
 		function->frame = function->frame ?: node->frame;
 		function->self += node->self;
-		if (*outer && outer_depth < node->outline.depth && path.items[outer_depth] == *outer)
+		if (*outer && outer_depth < node->outline.depth &&
+		    path.items[outer_depth] == *outer)
 			continue;
 		function->total += node->total;
 		*outer = node - tree->nodes.items;

@@ -29,7 +29,7 @@ struct cycle_row {
 
 struct cycle {
 	u64 id;
-	u64 number; /* As in its events, where it is unique within the process. */
+	u64 number;   /* As in its events, where it is unique within the process. */
 	u64 sequence; /* Counts all cycles in the order in which they ended. */
 	u32 thread;
 	u32 name, cause; /* Strings. */

@@ -12,7 +12,7 @@ struct series_row {
 	enum row_kind kind;
 	u32 detail, flags;
 	u64 cycles;
-	u64 appearances; /* With a value or without. */
+	u64 appearances;		       /* With a value or without. */
 	double positions;		       /* Of the row in its tables, added up. */
 	double mins, averages, maxes, workers; /* Each cycle's figure, added up. */
 	u64 sum, worst;			       /* Of any worker in any cycle. */

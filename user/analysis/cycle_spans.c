@@ -132,14 +132,15 @@ static void draft_rows(struct tabulation *tab)
 		struct draft_row *row = &tab->rows.items[position];
 
 		row->parallel |= cell->key.thread != tab->cycle->thread || cell->key.worker_id;
-		row->start_ns = row->last_cell ? MIN(row->start_ns, cell->start_ns) : cell->start_ns;
+		row->start_ns =
+			row->last_cell ? MIN(row->start_ns, cell->start_ns) : cell->start_ns;
 		vec_push(&tab->previous_cell, row->last_cell);
 		row->last_cell = tab->previous_cell.count;
 	}
 	outline_sort_vec(&tab->rows, earliest_first, NULL);
 	vec_each(row, &tab->rows)
-		row->parallel |= row->outline.parent &&
-				 tab->rows.items[row->outline.parent - 1].parallel;
+		row->parallel |=
+			row->outline.parent && tab->rows.items[row->outline.parent - 1].parallel;
 }
 
 /* A thread that names itself in one phase is the same worker in its others. */
@@ -173,7 +174,8 @@ static void choose_columns(struct tabulation *tab)
 	struct cycle *cycle = tab->cycle;
 
 	vec_each(row, &tab->rows) {
-		for (u32 link = row->last_cell; link && row->parallel; link = next_link(tab, link)) {
+		for (u32 link = row->last_cell; link && row->parallel;
+		     link = next_link(tab, link)) {
 			struct worker worker = worker_of_cell(tab, cell_at(tab, link));
 			u32 *place = column_of(tab, worker);
 
@@ -242,7 +244,8 @@ static void time_workers(struct tabulation *tab, const struct draft_row *row)
 		/* A phase with ids of its own can lie inside one that went to another column. */
 		if (!parent || !parent->parallel || !within_known)
 			times->known_ns += cell->sum_ns;
-		times->start_ns = times->seen ? MIN(times->start_ns, cell->start_ns) : cell->start_ns;
+		times->start_ns =
+			times->seen ? MIN(times->start_ns, cell->start_ns) : cell->start_ns;
 		times->end_ns = MAX(times->end_ns, cell->end_ns);
 		times->seen = true;
 	}

@@ -12,7 +12,8 @@ struct cycle_spans {
 };
 
 void cycle_spans_init(struct cycle_spans *spans);
-void cycle_spans_add(struct cycle_spans *spans, const struct cycle *cycle, const struct event *span);
+void cycle_spans_add(struct cycle_spans *spans, const struct cycle *cycle,
+		     const struct event *span);
 /* Gives a cycle that has ended its workers and rows. */
 void cycle_spans_tabulate(struct cycle_spans *spans, const struct catalog *catalog,
 			  struct cycle *cycle);

@@ -56,7 +56,8 @@ static void dequeue(struct cycles *cycles, struct open_cycle *open)
 
 static void forget(struct cycles *cycles, struct open_cycle *open)
 {
-	struct cycle_key key = cycle_key_of(cycles->catalog, open->cycle.thread, open->cycle.number);
+	struct cycle_key key =
+		cycle_key_of(cycles->catalog, open->cycle.thread, open->cycle.number);
 
 	dequeue(cycles, open);
 	table_remove(&cycles->by_number, &key);
@@ -152,6 +153,8 @@ static void end(struct cycles *cycles, const struct event *event)
 		return;
 	dequeue(cycles, open);
 	open->ended = true;
+	if (event->cycle_end.phase)
+		open->cycle.name = catalog_phase(cycles->catalog, event->cycle_end.phase)->name;
 	open->cycle.duration_ns = event->time_ns - MIN(event->time_ns, open->cycle.start_ns);
 	enqueue(cycles, open);
 }
@@ -177,20 +180,22 @@ static void add_runtime_row(struct cycles *cycles, const struct event *event)
 	struct cycle *cycle = &open->cycle;
 	bool serial = fields->flags & ROW_SERIAL;
 	struct cycle_row *row = cycle_add_row(
-		cycle, (struct cycle_row){
-			       .name = catalog_string(cycles->catalog, fields->name),
-			       .kind = fields->flags & ROW_COUNT ? ROW_KIND_ITEMS : ROW_KIND_PHASE,
-			       .depth = MIN(fields->depth, MAX_ROW_DEPTH),
-			       .detail = fields->detail,
-			       .flags = fields->flags,
-			       .value_count = serial ? MIN(event->value_count, 1) : event->value_count,
-		       });
+		cycle,
+		(struct cycle_row){
+			.name = catalog_string(cycles->catalog, fields->name),
+			.kind = fields->flags & ROW_COUNT ? ROW_KIND_ITEMS : ROW_KIND_PHASE,
+			.depth = MIN(fields->depth, MAX_ROW_DEPTH),
+			.detail = fields->detail,
+			.flags = fields->flags,
+			.value_count = serial ? MIN(event->value_count, 1) : event->value_count,
+		});
 	u32 process = catalog_thread(cycles->catalog, event->thread)->process;
 
 	for (u32 i = 0; i < row->value_count; i++)
 		row->values[i] = event->values[i];
 	while (!serial && cycle->workers.count < row->value_count)
-		vec_push(&cycle->workers, (struct worker){ present(cycle->workers.count), process });
+		vec_push(&cycle->workers,
+			 (struct worker){ present(cycle->workers.count), process });
 }
 
 void cycles_consume(struct cycles *cycles, const struct event *event)

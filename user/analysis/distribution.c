@@ -92,6 +92,7 @@ double distribution_variance(const struct distribution *distribution)
 		mean += (double)middle_ns(distribution, i) * distribution->buckets.items[i] /
 			distribution->count;
 	for (size_t i = 0; i < distribution->buckets.count; i++)
-		squares += pow(middle_ns(distribution, i) - mean, 2) * distribution->buckets.items[i];
+		squares +=
+			pow(middle_ns(distribution, i) - mean, 2) * distribution->buckets.items[i];
 	return squares / (distribution->count - 1);
 }

@@ -26,7 +26,7 @@ struct phase {
 	struct distribution durations;
 	u64 probe_cost_ns; /* For each span. 0 if it was not measured. */
 	u64 probed_ns, unprobed_ns;
-	VEC(struct phase_worker) workers;  /* In the order of worker_compare(). */
+	VEC(struct phase_worker) workers;      /* In the order of worker_compare(). */
 	struct spread worker_ns, worker_items; /* Over the workers that finished a span. */
 };
 

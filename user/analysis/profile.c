@@ -61,9 +61,10 @@ void profile_consume(struct profile *profile, const struct event *event)
 			count->position = profile->counts.count - 1;
 		count->period += event->sample.period;
 	} else if (event->kind == EVENT_LOSS && (event->loss.samples || event->loss.events)) {
-		add_to_owners(profile, &(struct profile_owner){ .thread = event->thread,
-								.samples_lost = event->loss.samples,
-								.events_lost = event->loss.events });
+		add_to_owners(profile,
+			      &(struct profile_owner){ .thread = event->thread,
+						       .samples_lost = event->loss.samples,
+						       .events_lost = event->loss.events });
 	}
 }
 

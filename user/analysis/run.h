@@ -17,9 +17,9 @@ struct run_capture {
 
 struct run {
 	VEC(struct run_capture) captures;
-	u64 start_ns;	  /* Reports give times from here: the earliest capture's start. */
+	u64 start_ns;	     /* Reports give times from here: the earliest capture's start. */
 	bool period_is_time; /* Whether a sample's period is CPU time, and not a count of events. */
-	u32 sample_event; /* A string. */
+	u32 sample_event;    /* A string. */
 	u64 samples, samples_lost, samples_approximate, events_lost;
 	u64 stack_ends[STACK_END_OTHER + 1];
 	VEC(u32) notes; /* Distinct strings. */

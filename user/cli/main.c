@@ -5,6 +5,7 @@ static const struct command {
 	int (*run)(int argc, char **argv);
 	const char *summary;
 } commands[] = {
+	{ "report", report_main, "Make any report from recordings" },
 	{ NULL },
 };
 

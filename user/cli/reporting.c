@@ -214,13 +214,13 @@ bool reporting_begin(struct reporting *reporting, struct stream *stream, struct 
 	fit_terminal(&output->text, fileno(output->file));
 	output->catalog = stream->catalog;
 	if (format->analysed)
-		output->analysis = analysis_new(
-			stream->catalog,
-			(struct cycle_options){
-				.keep_all = format->every_cycle,
-				.promptly = each_cycle,
-				.worst_count = each_cycle ? 0 : reporting->worst_count,
-			});
+		output->analysis =
+			analysis_new(stream->catalog,
+				     (struct cycle_options){
+					     .keep_all = format->every_cycle,
+					     .promptly = each_cycle,
+					     .worst_count = each_cycle ? 0 : reporting->worst_count,
+				     });
 	reporting->source = stream;
 	stream_add_sink(stream, (struct sink){ consume, reporting });
 	return true;

@@ -78,7 +78,8 @@
 	K(26, CYCLE_END, cycle_end) \
 	K(27, CYCLE_ROW, cycle_row) \
 	K(28, SLOW_CALL, slow_call) \
-	K(29, COVERAGE, coverage)
+	K(29, COVERAGE, coverage) \
+	K(30, TICK, tick)
 
 #define CAPTURE_BEGIN_FIELDS(F) \
 	F(NUMBER, wall_ns)	/* The event's time, since the epoch. */ \
@@ -192,6 +193,9 @@
 	F(PHASE, phase) \
 	F(NUMBER, probed_ns) \
 	F(NUMBER, unprobed_ns)
+
+/* Only says that time has passed, for reports that print as it does. */
+#define TICK_FIELDS(F)
 
 /* clang-format on */
 

@@ -6,8 +6,8 @@
 /* Walks a call tree, and spells out the path to each node. */
 struct folded_path {
 	const struct catalog *catalog;
-	VEC(char) text; /* Not terminated. */
-	VEC(size_t) ends; /* Of each name in the text, by depth. */
+	VEC(char) text;	   /* Not terminated. */
+	VEC(size_t) ends;  /* Of each name in the text, by depth. */
 	VEC(char *) names; /* By string id: the name as it is safe to print. */
 };
 

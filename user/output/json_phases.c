@@ -1,5 +1,6 @@
-#include "histogram.h"
 #include "output/json_report.h"
+
+#include "histogram.h"
 
 static void totals_keys(struct json *json, const struct phase_totals *totals)
 {
@@ -78,8 +79,9 @@ void json_phases(struct json *json, const struct analysis *analysis)
 	json_array(json, "phase_tree");
 	vec_each(node, &phases->tree) {
 		json_object_line(json, NULL);
-		json_string(json, "name",
-			    catalog_string(analysis->catalog, phases->list.items[node->phase].name));
+		json_string(
+			json, "name",
+			catalog_string(analysis->catalog, phases->list.items[node->phase].name));
 		json_number(json, "depth", node->outline.depth);
 		totals_keys(json, &node->totals);
 		json_distribution_keys(json, &node->durations);

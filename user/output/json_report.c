@@ -8,7 +8,8 @@ static void owner_keys(struct json *json, const struct catalog *catalog, u32 pro
 {
 	json_number_if(json, "pid", process, catalog_process(catalog, process)->pid);
 	json_number_if(json, "tid", thread, catalog_thread(catalog, thread)->tid);
-	json_string_if(json, "thread", catalog_string(catalog, catalog_thread_name(catalog, thread)));
+	json_string_if(json, "thread",
+		       catalog_string(catalog, catalog_thread_name(catalog, thread)));
 }
 
 void json_thread_keys(struct json *json, const struct catalog *catalog, u32 thread)
@@ -159,14 +160,8 @@ static void json_quality(struct json *json, const struct analysis *analysis)
 }
 
 static void (*const parts[])(struct json *json, const struct analysis *analysis) = {
-	json_captures,
-	json_phases,
-	json_cycles,
-	json_compilations,
-	json_findings,
-	json_slow_calls,
-	json_profile,
-	json_quality,
+	json_captures, json_phases,	json_cycles,  json_compilations,
+	json_findings, json_slow_calls, json_profile, json_quality,
 };
 
 void json_report(struct json *json, const struct analysis *analysis)

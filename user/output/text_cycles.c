@@ -107,8 +107,8 @@ void text_cycle(struct text_writer *out, const struct analysis *analysis, const 
 		     duration_text(cycle->duration_ns).text,
 		     offset_text(run_offset_ns(&analysis->run, cycle->start_ns)).text, process);
 	vec_each(worker, &cycle->workers) {
-		scoped_free char *title =
-			xasprintf("%s%llu", worker->id ? "w" : "t", worker_number(catalog, *worker));
+		scoped_free char *title = xasprintf("%s%llu", worker->id ? "w" : "t",
+						    worker_number(catalog, *worker));
 
 		grid_column(&table.grid, title, COLUMN_WRAPS);
 	}
@@ -142,7 +142,8 @@ static void print_straggler(struct text_writer *out, const struct catalog *catal
 	const struct straggler *straggler = &series->straggler;
 
 	vec_each(row, &series->rows) {
-		if (row->kind != ROW_KIND_TERMINATION || straggler->cycles < STRAGGLER_LEAST_CYCLES ||
+		if (row->kind != ROW_KIND_TERMINATION ||
+		    straggler->cycles < STRAGGLER_LEAST_CYCLES ||
 		    straggler->cycles * row->workers / row->cycles < STRAGGLER_FACTOR * row->cycles)
 			continue;
 
@@ -189,7 +190,8 @@ void text_cycles(struct text_writer *out, const struct analysis *analysis)
 {
 	vec_each(series, &analysis->cycles.series) {
 		/* A lone cycle is its own summary. */
-		if (series->durations.count > 1 || (series->durations.count && !series->worst.count))
+		if (series->durations.count > 1 ||
+		    (series->durations.count && !series->worst.count))
 			print_series(out, analysis, series);
 		vec_each(cycle, &series->worst)
 			text_cycle(out, analysis, cycle);

@@ -67,15 +67,16 @@ static bool is_name(const struct grid_column *column)
 	return (column->flags & COLUMN_NAME) == COLUMN_NAME;
 }
 
-/* The width of the part that does not wrap, with names cut short. The indent is its first gutter. */
+/* The width of the part that does not wrap, with names cut short. The indent is its first gutter.
+ */
 static size_t fixed_width(const struct grid *grid, size_t name_limit)
 {
 	size_t width = 0;
 
 	vec_each(column, &grid->columns)
 		if (!(column->flags & COLUMN_WRAPS))
-			width += is_name(column) ? MIN(footprint(column), name_limit + GUTTER) :
-						   footprint(column);
+			width += is_name(column) ? MIN(footprint(column), name_limit + GUTTER)
+						 : footprint(column);
 	return width;
 }
 

@@ -11,7 +11,7 @@ enum column_flags {
 	COLUMN_LEFT = 1,
 	COLUMN_NAME = COLUMN_LEFT | 2, /* Is shortened. */
 	COLUMN_OPTIONAL = 4,	       /* Is left out, from the right. */
-	COLUMN_WRAPS = 8,	       /* Goes into a further block, beside the first column again. */
+	COLUMN_WRAPS = 8, /* Goes into a further block, beside the first column again. */
 	COLUMN_BAR = COLUMN_LEFT | COLUMN_OPTIONAL,
 };
 
@@ -21,8 +21,7 @@ struct grid {
 };
 
 void grid_column(struct grid *grid, const char *title, enum column_flags flags);
-void grid_cell(struct grid *grid, enum text_style style, const char *format, ...)
-	PRINTF_LIKE(3);
+void grid_cell(struct grid *grid, enum text_style style, const char *format, ...) PRINTF_LIKE(3);
 /* Fills the rest of a row that has been begun with empty cells. */
 void grid_end_row(struct grid *grid);
 /* Prints it, indented by one level, and leaves it empty. */

@@ -1,6 +1,7 @@
 /* The tree of phases, and each one's workers and histogram. */
-#include "histogram.h"
 #include "output/text_report.h"
+
+#include "histogram.h"
 
 #define IDLE_PHASES_SHOWN 10
 #define WORKERS_SHOWN 64
@@ -45,7 +46,8 @@ static void add_node(struct grid *grid, const struct analysis *analysis,
 	count_if_any(grid, node->totals.untimed);
 	grid_cell(grid, STYLE_WARNING, "%s",
 		  phase->unprobed_ns ? percent_text(phase_coverage(phase), 1).text : "");
-	grid_cell(grid, STYLE_WARNING, "%s", phase_is_below_probe_cost(phase) ? TOO_SHORT_MARK : "");
+	grid_cell(grid, STYLE_WARNING, "%s",
+		  phase_is_below_probe_cost(phase) ? TOO_SHORT_MARK : "");
 	if (phase->items_name) {
 		grid_cell(grid, STYLE_DIM, "%*s%s", indent + TEXT_INDENT, "",
 			  catalog_string(analysis->catalog, phase->items_name));
@@ -138,7 +140,7 @@ void text_histogram(struct text_writer *out, const struct distribution *duration
 	grid_column(&grid, "To", 0);
 	grid_column(&grid, "Count", 0);
 	grid_column(&grid, "", COLUMN_BAR);
-	for (u32 row = 0, bucket = rounddown(first, step); bucket <= last; row++) {
+	for (u32 row = 0, bucket = first - first % step; bucket <= last; row++) {
 		u64 from_ns = MAX(histogram_bucket_floor(bucket), durations->min_ns);
 		u64 count = rows[row];
 
@@ -146,8 +148,8 @@ void text_histogram(struct text_writer *out, const struct distribution *duration
 		for (bucket += step; !count && bucket <= last && !rows[row + 1]; row++)
 			bucket += step;
 		grid_figure(&grid, duration_text(from_ns));
-		grid_figure(&grid, duration_text(bucket > last ? durations->max_ns :
-								 histogram_bucket_floor(bucket)));
+		grid_figure(&grid, duration_text(bucket > last ? durations->max_ns
+							       : histogram_bucket_floor(bucket)));
 		grid_cell(&grid, count ? STYLE_PLAIN : STYLE_DIM, "%s", count_text(count).text);
 		grid_cell(&grid, STYLE_ACCENT, "%s", bar_text(count, most).text);
 	}
@@ -162,7 +164,8 @@ static void add_worker(struct grid *grid, const struct catalog *catalog, const s
 	u32 last_process = vec_last(&phase->workers)->worker.process;
 	bool several_hosts = catalog_process(catalog, first->process)->host !=
 			     catalog_process(catalog, last_process)->host;
-	bool is_slowest = spread_diff(&phase->worker_ns) && row->totals.sum_ns == phase->worker_ns.max;
+	bool is_slowest =
+		spread_diff(&phase->worker_ns) && row->totals.sum_ns == phase->worker_ns.max;
 	u64 timed = row->totals.count - row->totals.untimed;
 	scoped_free char *label = worker_label(catalog, *worker);
 	scoped_free char *thread = thread_label(catalog, worker->thread);
@@ -179,7 +182,8 @@ static void add_worker(struct grid *grid, const struct catalog *catalog, const s
 		  phase->items_name ? count_text(row->totals.items).text : "");
 	grid_cell(grid, STYLE_DIM, "%s", first->process != last_process ? owner : "");
 	grid_cell(grid, STYLE_DIM, "%s", several_hosts || process->container ? group : "");
-	grid_cell(grid, STYLE_ACCENT, "%s", bar_text(row->totals.sum_ns, phase->worker_ns.max).text);
+	grid_cell(grid, STYLE_ACCENT, "%s",
+		  bar_text(row->totals.sum_ns, phase->worker_ns.max).text);
 	grid_cell(grid, STYLE_DIM, "%s", worker->id && worker->thread ? thread : "");
 }
 

@@ -2,8 +2,8 @@
 #include "analysis/call_tree.h"
 #include "output/text_report.h"
 
-#define THREADS_SHOWN 8	    /* Of each process, where there are several processes. */
-#define LEAST_SHARE 0.01    /* Of the samples, for a call or a phase to be shown. */
+#define THREADS_SHOWN 8	     /* Of each process, where there are several processes. */
+#define LEAST_SHARE 0.01     /* Of the samples, for a call or a phase to be shown. */
 #define TREE_LINES_PER_TOP 3 /* A call tree is this many times as long as other lists. */
 #define MAX_TREE_LEVEL 24
 
@@ -47,7 +47,8 @@ static const struct profile_owner *next_sibling(const struct profile *profile,
 
 /* Adds `first` and its siblings, each with what it holds. A lone thread is its process. */
 static void add_owners(struct grid *grid, const struct text_writer *out,
-		       const struct analysis *analysis, const struct profile_owner *first, u32 level)
+		       const struct analysis *analysis, const struct profile_owner *first,
+		       u32 level)
 {
 	const struct profile *profile = &analysis->profile;
 	bool of_threads = first->outline.depth == OWNER_THREAD;
@@ -57,7 +58,8 @@ static void add_owners(struct grid *grid, const struct text_writer *out,
 
 	if (of_threads && level && !next_sibling(profile, first))
 		return;
-	for (const struct profile_owner *owner = first; owner; owner = next_sibling(profile, owner)) {
+	for (const struct profile_owner *owner = first; owner;
+	     owner = next_sibling(profile, owner)) {
 		if (++count > limit) {
 			rest.samples += owner->samples;
 			rest.samples_lost += owner->samples_lost;
@@ -65,7 +67,8 @@ static void add_owners(struct grid *grid, const struct text_writer *out,
 			continue;
 		}
 
-		scoped_free char *label = owner_label(profile, owner, analysis->run.captures.count > 1);
+		scoped_free char *label =
+			owner_label(profile, owner, analysis->run.captures.count > 1);
 
 		add_owner(grid, analysis, label, level, owner);
 		if (!of_threads && owner->samples >= LEAST_SHARE * analysis->run.samples)
@@ -134,7 +137,8 @@ void text_top_functions(struct text_writer *out, const struct analysis *analysis
 		period += entry->period;
 	text_heading(out, "Top functions: %s, %s %s", counted(tree.total, "sample").text,
 		     (run->period_is_time ? duration_text(period) : count_text(period)).text,
-		     run->period_is_time ? "of CPU time" : catalog_string(analysis->catalog, run->sample_event));
+		     run->period_is_time ? "of CPU time"
+					 : catalog_string(analysis->catalog, run->sample_event));
 	print_functions(out, &tree, out->options.top);
 }
 
@@ -165,7 +169,8 @@ static struct tree_lines prune(const struct call_tree *tree, double least)
 		*vec_at(&path, node->outline.depth) = lines.list.count;
 		if (parent)
 			lines.list.items[parent - 1].children++;
-		lines.branches += !parent || lines.list.items[parent - 1].node->total != node->total;
+		lines.branches +=
+			!parent || lines.list.items[parent - 1].node->total != node->total;
 	}
 	return lines;
 }
@@ -176,7 +181,8 @@ static void add_tree_line(struct grid *grid, const struct call_tree *tree,
 	const struct call_node *node = line->node;
 
 	grid_cell(grid, STYLE_BOLD, "%s", percent_text(node->total, tree->total).text);
-	grid_cell(grid, STYLE_PLAIN, "%s", node->self ? percent_text(node->self, tree->total).text : "");
+	grid_cell(grid, STYLE_PLAIN, "%s",
+		  node->self ? percent_text(node->self, tree->total).text : "");
 	grid_cell(grid, line->parent ? STYLE_PLAIN : STYLE_BOLD, "%*s%s%s",
 		  (MIN(line->level, MAX_TREE_LEVEL) - forks) * TEXT_INDENT, "", forks ? "↳ " : "",
 		  name_or_unknown(tree->catalog, node->name));
@@ -198,7 +204,8 @@ static void print_tree(struct text_writer *out, const struct call_tree *tree)
 	grid_column(&grid, "Self", 0);
 	grid_column(&grid, "Calls", COLUMN_NAME);
 	vec_each(line, &lines.list) {
-		const struct tree_line *parent = line->parent ? &lines.list.items[line->parent - 1] : NULL;
+		const struct tree_line *parent =
+			line->parent ? &lines.list.items[line->parent - 1] : NULL;
 		bool forks = parent && (parent->children > 1 || !parent->parent);
 
 		line->level = parent ? parent->level + forks : 0;
@@ -219,8 +226,9 @@ static int most_samples_first(const void *a, const void *b, void *catalog)
 {
 	const struct phase_samples *left = a, *right = b;
 
-	return COMPARE(right->samples, left->samples) ?:
-		       strcmp(catalog_string(catalog, left->name), catalog_string(catalog, right->name));
+	return COMPARE(right->samples, left->samples)
+		       ?: strcmp(catalog_string(catalog, left->name),
+				 catalog_string(catalog, right->name));
 }
 
 static void print_phase_samples(struct text_writer *out, const struct analysis *analysis,
@@ -231,11 +239,12 @@ static void print_phase_samples(struct text_writer *out, const struct analysis *
 
 	call_tree_init(&tree, catalog);
 	vec_each(entry, &phase->entries)
-		call_tree_add(&tree, thread_process(catalog, (*entry)->thread)->name, (*entry)->stack,
-			      (*entry)->samples);
+		call_tree_add(&tree, thread_process(catalog, (*entry)->thread)->name,
+			      (*entry)->stack, (*entry)->samples);
 	call_tree_finish(&tree);
 	if (has_phases) {
-		text_heading(out, "Samples %s%s: %s, %s of all", phase->name ? "in " : "outside any phase",
+		text_heading(out, "Samples %s%s: %s, %s of all",
+			     phase->name ? "in " : "outside any phase",
 			     catalog_string(catalog, phase->name), count_text(phase->samples).text,
 			     percent_text(phase->samples, analysis->run.samples).text);
 		print_functions(out, &tree, howmany(out->options.top, 2));

@@ -16,7 +16,8 @@ void text_call_trees(struct text_writer *out, const struct analysis *analysis);
 void text_quality(struct text_writer *out, const struct analysis *analysis);
 
 /* What is printed as it happens. */
-void text_cycle(struct text_writer *out, const struct analysis *analysis, const struct cycle *cycle);
+void text_cycle(struct text_writer *out, const struct analysis *analysis,
+		const struct cycle *cycle);
 void text_slow_call(struct text_writer *out, const struct analysis *analysis,
 		    const struct slow_call *slow);
 

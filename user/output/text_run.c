@@ -34,8 +34,9 @@ static void print_stack_quality(struct text_writer *out, const struct run *run)
 
 	if (!run->samples) {
 		if (run->sample_event)
-			text_line(out, 1, STYLE_WARNING,
-				  "No samples: the target was idle, or too brief for the rate (-F).");
+			text_line(
+				out, 1, STYLE_WARNING,
+				"No samples: the target was idle, or too brief for the rate (-F).");
 		return;
 	}
 	text_line(out, 1, STYLE_PLAIN, "%s, %s with complete stacks.",
@@ -68,8 +69,8 @@ static void print_losses(struct text_writer *out, const struct analysis *analysi
 		text_line(out, 1, STYLE_PLAIN, "No samples or events were dropped.");
 		return;
 	}
-	text_line(out, 1, STYLE_BAD, "Lost %s (%s) and %s:",
-		  counted(run->samples_lost, "sample").text,
+	text_line(out, 1, STYLE_BAD,
+		  "Lost %s (%s) and %s:", counted(run->samples_lost, "sample").text,
 		  percent_text(run->samples_lost, run->samples + run->samples_lost).text,
 		  counted(run->events_lost, "other event").text);
 	vec_each(owner, &analysis->profile.owners)
@@ -101,7 +102,8 @@ static void print_probe_cost(struct text_writer *out, const struct phases *phase
 		added_ns += (double)phase->probe_cost_ns * phase->totals.count;
 	}
 	if (costs.count)
-		text_line(out, 1, STYLE_PLAIN, "Probes cost the target %s%s a span, about %s in all.",
+		text_line(out, 1, STYLE_PLAIN,
+			  "Probes cost the target %s%s a span, about %s in all.",
 			  spread_diff(&costs) ? "up to " : "", duration_text(costs.max).text,
 			  duration_text(added_ns).text);
 }
@@ -118,9 +120,11 @@ void text_quality(struct text_writer *out, const struct analysis *analysis)
 		text_line(out, 1, STYLE_WARNING, "No table for %s that never ended.",
 			  counted(cycles->unfinished, "cycle").text);
 	if (cycles->late_spans)
-		text_line(out, 1, STYLE_WARNING,
-			  "Cycle tables lack %s that ended long after the cycle, or whose cycle was lost.",
-			  counted(cycles->late_spans, "span").text);
+		text_line(
+			out, 1, STYLE_WARNING,
+			"Cycle tables lack %s that ended long after the cycle, or whose cycle was lost.",
+			counted(cycles->late_spans, "span").text);
 	vec_each(note, &analysis->run.notes)
-		text_line(out, 1, STYLE_WARNING, "Note: %s", catalog_string(analysis->catalog, *note));
+		text_line(out, 1, STYLE_WARNING, "Note: %s",
+			  catalog_string(analysis->catalog, *note));
 }

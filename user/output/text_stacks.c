@@ -25,9 +25,10 @@ char *group_label(const struct catalog *catalog, u32 process, bool with_host)
 {
 	const struct def_process *fields = catalog_process(catalog, process);
 	scoped_free char *group =
-		fields->container ? xasprintf("container %.*s", SHORT_CONTAINER_ID,
-					      catalog_string(catalog, fields->container)) :
-				    xasprintf("cgroup %s", name_or_unknown(catalog, fields->cgroup));
+		fields->container
+			? xasprintf("container %.*s", SHORT_CONTAINER_ID,
+				    catalog_string(catalog, fields->container))
+			: xasprintf("cgroup %s", name_or_unknown(catalog, fields->cgroup));
 
 	if (!with_host)
 		return take(group);

@@ -165,8 +165,8 @@ static enum recording_state conclude(const struct reader *reader, const char *na
 		return RECORDING_UNREADABLE;
 	}
 	if (reader->damaged)
-		error_set(err, 0, "%s is damaged at byte %llu, after %.1f s of events", name, offset,
-			  seconds);
+		error_set(err, 0, "%s is damaged at byte %llu, after %.1f s of events", name,
+			  offset, seconds);
 	else
 		error_set(err, 0, "%s is cut short after %.1f s of events", name, seconds);
 
