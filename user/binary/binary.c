@@ -90,6 +90,13 @@ static const Elf64_Phdr *segment_around(const struct binary *binary, u64 address
 	return NULL;
 }
 
+bool binary_holds_code(const struct binary *binary, u64 address)
+{
+	const Elf64_Phdr *segment = segment_around(binary, address);
+
+	return address && segment && (segment->p_flags & PF_X);
+}
+
 bool binary_offset_of_address(const struct binary *binary, u64 address, u64 *offset)
 {
 	const Elf64_Phdr *segment = segment_around(binary, address);

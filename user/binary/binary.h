@@ -25,8 +25,10 @@ const char *binary_soname(struct binary *binary);   /* Or NULL. */
 const char *binary_build_id(struct binary *binary); /* In hex, or NULL. */
 u64 binary_entry(const struct binary *binary);
 bool binary_has_interpreter(const struct binary *binary);
+bool binary_is_program(const struct binary *binary); /* Rather than a library. */
 bool binary_is_go(struct binary *binary);
 
+bool binary_holds_code(const struct binary *binary, u64 address);
 bool binary_address_of_offset(const struct binary *binary, u64 offset, u64 *address);
 bool binary_offset_of_address(const struct binary *binary, u64 address, u64 *offset);
 
@@ -75,6 +77,11 @@ bool binary_imports(struct binary *binary, const char *name);
 const char *binary_slot_symbol(struct binary *binary, u64 slot_address);
 /* The index-th library that it needs, or NULL. */
 const char *binary_needed(struct binary *binary, size_t index);
+
+static inline bool symbol_is_mangled(const char *name)
+{
+	return text_starts(name, "_Z") || text_starts(name, "_R");
+}
 
 /* C++ or Rust, without parameters unless asked; other names are copied. The caller frees it. */
 char *symbol_demangle(const char *name, bool with_parameters);

@@ -40,7 +40,7 @@ static char *run(demangler *demangle, const char *name, int options)
 
 char *symbol_demangle(const char *name, bool with_parameters)
 {
-	if (!text_starts(name, "_Z") && !text_starts(name, "_R"))
+	if (!symbol_is_mangled(name))
 		return xstrdup(name);
 
 	const char *stub_suffix = strchrnul(name, '@');

@@ -107,6 +107,15 @@ const char *binary_soname(struct binary *binary)
 	return find_string(binary, DT_SONAME, 0);
 }
 
+bool binary_is_program(const struct binary *binary)
+{
+	u64 flags = 0;
+
+	find_entry(binary, DT_FLAGS_1, 0, &flags);
+	return binary->image.header.e_type == ET_EXEC || (flags & DF_1_PIE) ||
+	       (binary_has_interpreter(binary) && !find_string(binary, DT_SONAME, 0));
+}
+
 const char *binary_needed(struct binary *binary, size_t index)
 {
 	return find_string(binary, DT_NEEDED, index);

@@ -1,0 +1,25 @@
+/* The parsed form of a phase, which only its parser and its resolver see. */
+#pragma once
+
+#include "probe/operand_spec.h"
+#include "probe/point.h"
+
+enum side {
+	SIDE_BEGIN,
+	SIDE_END,
+	SIDES,
+};
+
+struct phase_points {
+	bool is_pair;
+	/* A function is only its SIDE_BEGIN point, but has operands on both sides. */
+	struct point at[SIDES];
+	struct operand_spec operands[SIDES][OPERAND_RESULT];
+	enum comparison comparison;
+	s64 compared_with;
+};
+
+struct phase_spec;
+
+/* Reads "worker=arg0,slow=1ms" and the like into a phase whose points are set. */
+bool phase_attributes_parse(struct phase_spec *spec, const char *text, struct error *err);
