@@ -1,3 +1,5 @@
+#include "binary/dwarf_index.h"
+#include "binary/eh_frame.h"
 #include "binary/internal.h"
 
 struct binary *binary_open(int fd, const char *path, const char *root, struct error *err)
@@ -6,6 +8,11 @@ struct binary *binary_open(int fd, const char *path, const char *root, struct er
 
 	if (!elf_image_open(&image, fd, path, err))
 		return NULL;
+	if (!image.segments.count) {
+		elf_image_close(&image);
+		error_set(err, 0, "%s is neither a program nor a shared library", path);
+		return NULL;
+	}
 
 	struct binary *binary = xcalloc(1, sizeof(*binary));
 
@@ -13,6 +20,7 @@ struct binary *binary_open(int fd, const char *path, const char *root, struct er
 	binary->path = xstrdup(path);
 	binary->root = root ? xstrdup(root) : NULL;
 	binary->build_id = elf_build_id_text(elf_build_id(&image));
+	binary->is_go = elf_section_named(&image, ".go.buildinfo") || elf_section_named(&image, ".note.go.buildid") || elf_section_named(&image, ".gopclntab");
 	dynamic_tables_find(binary);
 	return binary;
 }
@@ -23,7 +31,10 @@ void binary_close(struct binary *binary)
 		return;
 	vec_free(&binary->symbols);
 	vec_free(&binary->slots);
-	vec_free(&binary->frame_ranges);
+	vec_free(&binary->pointers);
+	free(binary->go_table);
+	eh_frame_close(binary->frames);
+	dwarf_index_free(binary->dwarf);
 	interner_free(&binary->made_names);
 	elf_image_close(&binary->mini_debug_info);
 	elf_image_close(&binary->debug_file);
@@ -65,9 +76,7 @@ bool binary_has_interpreter(const struct binary *binary)
 
 bool binary_is_go(struct binary *binary)
 {
-	return elf_section_named(&binary->image, ".go.buildinfo") ||
-	       elf_section_named(&binary->image, ".note.go.buildid") ||
-	       elf_section_named(&binary->image, ".gopclntab");
+	return binary->is_go;
 }
 
 bool binary_address_of_offset(const struct binary *binary, u64 offset, u64 *address)

@@ -70,11 +70,14 @@ const struct symbol *binary_aliases(struct binary *binary, u64 address, size_t *
 const char *binary_symbol_version(struct binary *binary, const struct symbol *symbol);
 /* The extent of the function or part around an address, from its FDE or else its symbol. */
 bool binary_function_range(struct binary *binary, u64 address, u64 *start, u64 *end);
+bool binary_function_begins_at(struct binary *binary, u64 address);
 
 /* Whether it has an undefined dynamic symbol of this name. */
 bool binary_imports(struct binary *binary, const char *name);
 /* The symbol that the loader binds a GOT slot to, or NULL. */
 const char *binary_slot_symbol(struct binary *binary, u64 slot_address);
+/* The address that a word of data holds once the loader has relocated it, or 0. */
+u64 binary_pointer_at(struct binary *binary, u64 address);
 /* The index-th library that it needs, or NULL. */
 const char *binary_needed(struct binary *binary, size_t index);
 

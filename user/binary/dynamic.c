@@ -179,3 +179,30 @@ const char *binary_slot_symbol(struct binary *binary, u64 slot_address)
 
 	return slot && slot->address == slot_address ? slot->name : NULL;
 }
+
+static void load_pointers(struct binary *binary)
+{
+	Elf64_Rela relocation;
+
+	for (size_t i = 0; region_item(binary->dynamic.relocations, i, &relocation); i++) {
+		if (ELF64_R_TYPE(relocation.r_info) == R_X86_64_RELATIVE)
+			vec_push(&binary->pointers, { relocation.r_offset, relocation.r_addend });
+	}
+	vec_sort(&binary->pointers, compare_addresses);
+}
+
+u64 binary_pointer_at(struct binary *binary, u64 address)
+{
+	u64 value;
+
+	/* Some linkers store the value in place as well, and others only in the relocation. */
+	if (!region_get(binary_read(binary, address, sizeof(value)), 0, &value) || value)
+		return value;
+	if (first_use(&binary->loaded.pointers))
+		load_pointers(binary);
+
+	size_t count = vec_count_up_to(&binary->pointers, address);
+	const struct relocated_pointer *pointer = count ? &binary->pointers.items[count - 1] : NULL;
+
+	return pointer && pointer->address == address ? pointer->value : 0;
+}

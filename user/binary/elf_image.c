@@ -49,8 +49,6 @@ static const char *header_fault(const Elf64_Ehdr *header)
 		return "is not an ELF file";
 	if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != EM_X86_64)
 		return "is not built for x86-64";
-	if (header->e_type != ET_EXEC && header->e_type != ET_DYN)
-		return "is neither a program nor a shared library";
 	return NULL;
 }
 

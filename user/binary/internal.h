@@ -21,9 +21,9 @@ struct slot {
 	const char *name;
 };
 
-struct code_range {
-	u64 start;
-	u64 end;
+struct relocated_pointer {
+	u64 address;
+	u64 value;
 };
 
 struct binary {
@@ -31,19 +31,21 @@ struct binary {
 	char *path;
 	char *root;
 	char *build_id;
+	bool is_go;
 	struct dynamic_tables dynamic;
 	struct interner made_names; /* Those that do not stand in a file as we give them. */
 
 	/* The rest is filled in on first use. */
 	VEC(struct symbol) symbols;
 	VEC(struct slot) slots;
-	VEC(struct code_range) frame_ranges; /* Only where there is no .eh_frame_hdr. */
+	VEC(struct relocated_pointer) pointers;
+	struct eh_frame *frames;
 	struct elf_image debug_file;
 	struct elf_image mini_debug_info;
 	struct go_table *go_table;
 	struct dwarf_index *dwarf;
 	struct {
-		bool symbols, slots, frame_ranges, debug_file, go_table, dwarf;
+		bool symbols, slots, pointers, debug_file, go_table, dwarf;
 	} loaded;
 };
 

@@ -3,6 +3,8 @@
 
 #include "binary/binary.h"
 
+#define MAX_INLINE_DEPTH 64
+
 struct source_frame {
 	const char *function; /* Maybe mangled. NULL for the last frame: that is the symbol's. */
 	const char *file;     /* Or NULL. */

@@ -1,7 +1,11 @@
 /* Merges every source of symbols into one table, sorted by address. */
-#include "binary/internal.h"
+#include "binary/debug_file.h"
+#include "binary/eh_frame.h"
+#include "binary/go_table.h"
+#include "binary/x86_plt.h"
 
 #define VERSION_HIDDEN 0x8000
+#define MAX_STUB_NAME_BYTES 4096
 /* How many labels or data symbols inside a function a look-up steps back over. */
 #define MAX_NESTED_SYMBOLS 16
 
@@ -93,6 +97,47 @@ static bool add_static_symbols(struct binary *binary, const struct elf_image *im
 	return true;
 }
 
+static void add_go_functions(struct binary *binary)
+{
+	struct go_function function;
+
+	for (size_t i = 0; i < go_function_count(binary); i++) {
+		if (go_function_get(binary, i, &function) && function.name[0])
+			vec_push(&binary->symbols, { function.address, function.size, function.name });
+	}
+}
+
+static void add_stub(struct binary *binary, struct region stub, u64 slot_address)
+{
+	const char *target = binary_slot_symbol(binary, slot_address);
+
+	if (!target)
+		return;
+
+	scoped_free char *name = xasprintf("%.*s@plt", MAX_STUB_NAME_BYTES, target);
+
+	vec_push(&binary->symbols, { stub.address, stub.size, keep_name(binary, name, strlen(name)), SYMBOL_STUB });
+}
+
+static bool find_frame(struct binary *binary, u64 address, struct fde *fde)
+{
+	if (!binary->frames)
+		binary->frames = eh_frame_open(binary);
+	return eh_frame_find(binary->frames, address, fde);
+}
+
+/* Assembly may leave out a function's size, and yet describe its frame. */
+static void add_missing_sizes(struct binary *binary)
+{
+	struct fde fde;
+
+	vec_each(symbol, &binary->symbols) {
+		if (!symbol->size && symbol->kind == SYMBOL_FUNCTION &&
+		    find_frame(binary, symbol->address, &fde) && fde.start == symbol->address)
+			symbol->size = fde.end - fde.start;
+	}
+}
+
 /* Lower is better known: `free` before `cfree`, `__libc_free` and `__GI___libc_free`. */
 static int compare_aliases(const struct symbol *a, const struct symbol *b)
 {
@@ -140,7 +185,14 @@ static void load_symbols(struct binary *binary)
 	if (!first_use(&binary->loaded.symbols))
 		return;
 	add_dynamic_symbols(binary);
-	add_static_symbols(binary, &binary->image);
+	if (!add_static_symbols(binary, &binary->image) &&
+	    !add_static_symbols(binary, debug_file_of(binary))) {
+		if (mini_debug_info_open(binary, &binary->mini_debug_info))
+			add_static_symbols(binary, &binary->mini_debug_info);
+		add_go_functions(binary);
+	}
+	plt_visit(binary, add_stub);
+	add_missing_sizes(binary);
 	vec_sort(&binary->symbols, compare_symbols);
 	drop_repeats(binary);
 }
@@ -193,6 +245,14 @@ const struct symbol *binary_symbol_named(struct binary *binary, const char *name
 
 bool binary_function_range(struct binary *binary, u64 address, u64 *start, u64 *end)
 {
+	struct fde fde;
+
+	if (find_frame(binary, address, &fde)) {
+		*start = fde.start;
+		*end = fde.end;
+		return true;
+	}
+
 	const struct symbol *symbol = binary_function_at(binary, address);
 
 	if (!symbol || !symbol->size)
@@ -200,4 +260,11 @@ bool binary_function_range(struct binary *binary, u64 address, u64 *start, u64 *
 	*start = symbol->address;
 	*end = symbol->address + symbol->size;
 	return true;
+}
+
+bool binary_function_begins_at(struct binary *binary, u64 address)
+{
+	u64 start, end;
+
+	return binary_function_range(binary, address, &start, &end) && start == address;
 }

@@ -90,16 +90,28 @@ static bool parse_filter(struct phase_spec *spec, enum operand_use use, const ch
 static bool parse_key(struct phase_spec *spec, enum operand_use use, const char **at,
 		      struct error *err)
 {
-	struct operand_spec operand;
+	struct operand_spec begin, end;
 
 	if (!spec->points->is_pair) {
 		error_set(err, 0, "key= pairs two points");
 		return error_advise(err, "write NAME=BEGIN..END,key=OPERAND");
 	}
-	return operand_spec_take(at, &operand, err) &&
-	       store(spec->points, SIDE_BEGIN, use, &operand, err) &&
-	       (!take_word(at, "..") || operand_spec_take(at, &operand, err)) &&
-	       store(spec->points, SIDE_END, use, &operand, err);
+	if (!operand_spec_take(at, &begin, err))
+		return false;
+	end = begin;
+	if (take_word(at, "..") && !operand_spec_take(at, &end, err))
+		return false;
+
+	/* One type serves for both. */
+	const struct operand_spec *typed = begin.size ? &begin : &end;
+	struct operand_spec *other = begin.size ? &end : &begin;
+
+	if (!other->size) {
+		other->size = typed->size;
+		other->is_signed = typed->is_signed;
+	}
+	return store(spec->points, SIDE_BEGIN, use, &begin, err) &&
+	       store(spec->points, SIDE_END, use, &end, err);
 }
 
 static bool parse_slow(struct phase_spec *spec, enum operand_use use, const char **at,
@@ -117,6 +129,15 @@ static const struct attribute attributes[] = {
 	{ "by", parse_operand, OPERAND_GROUP },	     { "if", parse_filter, OPERAND_FILTER },
 	{ "key", parse_key, OPERAND_KEY },	     { "slow", parse_slow, OPERAND_RESULT },
 };
+
+const char *phase_attribute_name(enum operand_use use)
+{
+	const struct attribute *attribute = attributes;
+
+	while (attribute->use != use)
+		attribute++;
+	return attribute->name;
+}
 
 static bool parse_attribute(struct phase_spec *spec, const char *text, u32 *seen, struct error *err)
 {

@@ -20,6 +20,13 @@ struct phase_points {
 };
 
 struct phase_spec;
+struct phase_matches;
+struct plan_rules;
 
 /* Reads "worker=arg0,slow=1ms" and the like into a phase whose points are set. */
 bool phase_attributes_parse(struct phase_spec *spec, const char *text, struct error *err);
+const char *phase_attribute_name(enum operand_use use);
+
+/* As phase_resolve(), for one point. */
+void phase_resolve_side(const struct phase_spec *spec, enum side side, struct binary *binary,
+			const struct plan_rules *rules, struct phase_matches *matches);

@@ -1,0 +1,325 @@
+#include "probe/resolve.h"
+
+#include <fnmatch.h>
+
+#include "probe/function_search.h"
+#include "probe/match_notes.h"
+#include "probe/site_operands.h"
+#include "probe/x86_links.h"
+#include "util/table.h"
+
+/* Without these, a site would count calls that the phase leaves out. */
+#define VITAL_OPERANDS (1U << OPERAND_FILTER | 1U << OPERAND_KEY)
+
+struct resolver {
+	const struct phase_spec *spec;
+	struct binary *binary;
+	const struct plan_rules *rules;
+	struct phase_matches *matches;
+	enum side side;
+};
+
+static struct phase_match *add_match(const struct resolver *resolver, const char *title,
+				     u64 address)
+{
+	vec_push(resolver->matches,
+		 { .name = xstrdup(resolver->spec->name ?: title), .address = address });
+	return vec_last(resolver->matches);
+}
+
+/* False if the site is of no use without what it cannot read. */
+static bool read_operands(const struct resolver *resolver, enum side side,
+			  const struct operand_scope *scope, struct site *site,
+			  struct phase_match *match, const char *title)
+{
+	u32 missing = site_set_operands(site, resolver->spec->points, side, scope);
+
+	for (int use = 0; use < OPERAND_RESULT; use++) {
+		if (missing & 1U << use)
+			note_unreadable(match, title, scope, use);
+	}
+	if (scope->usdt ? missing : missing & VITAL_OPERANDS) {
+		match_add_note(match, "%s is not timed there", title);
+		return false;
+	}
+	return true;
+}
+
+/* One end of a pair. */
+static bool make_point_site(const struct resolver *resolver, const struct operand_scope *scope,
+			    struct site *site, struct phase_match *match, const char *title)
+{
+	*site = (struct site){ .role = resolver->side == SIDE_BEGIN ? SITE_ENTER : SITE_EXIT };
+	if (!read_operands(resolver, resolver->side, scope, site, match, title))
+		return false;
+	site_set_pairing(site, scope);
+	return true;
+}
+
+static void plan_instruction(const struct resolver *resolver, const struct site *site,
+			     u64 semaphore, struct phase_match *match, const char *title)
+{
+	struct planned_site planned = { match->address, semaphore, .site = *site };
+
+	if (!probe_kind_at(resolver->binary, match->address, &planned.kind)) {
+		match_add_note(match, "the kernel cannot probe the instruction at %s", title);
+		return;
+	}
+	vec_push(&match->plan.sites, planned);
+	match->plan.hits[planned.kind] = 1;
+}
+
+static bool plan_function(const struct resolver *resolver, const struct found_function *function,
+			  const struct site *entry, const struct site *exit,
+			  const struct plan_rules *rules, struct phase_match *match)
+{
+	struct error err;
+
+	if (function_plan_make(&match->plan, resolver->binary, function->address, entry, exit,
+			       rules, &err))
+		return true;
+
+	scoped_free char *reason = error_line(&err);
+
+	vec_free(&match->plan.sites);
+	match_add_note(match, "%s cannot be timed: %s", function->title, reason);
+	return false;
+}
+
+static void resolve_call(const struct resolver *resolver, const struct found_function *function,
+			 const struct operand_scope *scope, struct phase_match *match)
+{
+	struct site entry = { .role = SITE_ENTER }, exit = { .role = SITE_EXIT };
+
+	if (!read_operands(resolver, SIDE_BEGIN, scope, &entry, match, function->title) ||
+	    !read_operands(resolver, SIDE_END, scope, &exit, match, function->title))
+		return;
+	if (resolver->spec->slow_ns) {
+		site_set_arguments(&entry, scope);
+		site_set_result(&exit, scope);
+	}
+	if (!plan_function(resolver, function, &entry, &exit, resolver->rules, match))
+		return;
+	vec_each(planned, &match->plan.sites) {
+		if (function->continues && planned->site.role == SITE_ENTER)
+			planned->site.flags |= SITE_CONTINUES;
+	}
+}
+
+/* Lets the planner time the whole function, and keeps the sites of the end that is wanted. */
+static void plan_function_end(const struct resolver *resolver,
+			      const struct found_function *function, enum site_role wanted,
+			      const struct site *site, struct phase_match *match)
+{
+	struct site ends[] = { [SITE_ENTER] = {}, [SITE_EXIT] = {} };
+	struct plan_rules rules = *resolver->rules;
+	size_t kept = 0;
+
+	/* No span watches the frame, so nothing would notice the kernel's limit of depth. */
+	rules.trampoline_harmless = false;
+	ends[wanted] = *site;
+	ends[SITE_ENTER].role = SITE_ENTER;
+	ends[SITE_EXIT].role = SITE_EXIT;
+	if (!plan_function(resolver, function, &ends[SITE_ENTER], &ends[SITE_EXIT], &rules, match))
+		return;
+	vec_each(planned, &match->plan.sites) {
+		if (planned->site.role != wanted)
+			continue;
+		planned->site.role = site->role;
+		planned->site.pairing = site->pairing;
+		planned->site.flags = 0;
+		match->plan.sites.items[kept++] = *planned;
+	}
+	match->plan.sites.count = kept;
+	memset(match->plan.hits, 0, sizeof(match->plan.hits));
+	vec_each(planned, &match->plan.sites)
+		match->plan.hits[planned->kind] += 1.0F / kept;
+}
+
+static bool check_instruction(const struct resolver *resolver,
+			      const struct found_function *function, struct phase_match *match)
+{
+	u64 start, end;
+
+	if (match->address != function->address &&
+	    (!binary_function_range(resolver->binary, function->address, &start, &end) ||
+	     match->address >= end || match->address < start))
+		match_add_note(match, "the offset is outside %s", function->title);
+	else if (!is_instruction_start(resolver->binary, match->address))
+		match_add_note(match, "no instruction is known to begin at that offset of %s",
+			       function->symbol ? function->title : binary_path(resolver->binary));
+	else
+		return true;
+	return false;
+}
+
+static void resolve_point(const struct resolver *resolver, const struct found_function *function,
+			  enum point_kind kind, struct operand_scope scope,
+			  struct phase_match *match)
+{
+	struct site site;
+
+	if (!make_point_site(resolver, &scope, &site, match, function->title))
+		return;
+	if (kind == POINT_INSIDE) {
+		if (check_instruction(resolver, function, match))
+			plan_instruction(resolver, &site, 0, match, function->title);
+		return;
+	}
+	if (resolver->spec->slow_ns && kind == POINT_ENTRY && resolver->side == SIDE_BEGIN)
+		site_set_arguments(&site, &scope);
+	if (resolver->spec->slow_ns && kind == POINT_RETURN && resolver->side == SIDE_END)
+		site_set_result(&site, &scope);
+	plan_function_end(resolver, function, kind == POINT_ENTRY ? SITE_ENTER : SITE_EXIT, &site,
+			  match);
+}
+
+static void resolve_function(const struct resolver *resolver, const struct point *point,
+			     const struct found_function *function)
+{
+	bool is_pair = resolver->spec->points->is_pair;
+	bool is_inside = !function->symbol && !binary_function_begins_at(resolver->binary, function->address);
+	struct operand_scope scope = { resolver->binary, .address = function->address,
+				       .is_resignatured = function->clone >= CLONE_RESIGNATURED };
+	struct phase_match *match =
+		add_match(resolver, function->title, function->address + point->inner_offset);
+
+	if (function->is_unresolved)
+		match_add_note(match, "%s is an IFUNC whose implementations cannot be found",
+			       function->title);
+	else if (is_inside && (!is_pair || point->kind == POINT_RETURN))
+		match_add_note(match, "no function is known to begin at %s in %s", function->title,
+			       binary_path(resolver->binary));
+	else if (is_pair && function->continues)
+		match_add_note(match, "calls that enter %s by way of %s alone are not seen",
+			       function->title, function->symbol->name);
+	else if (is_pair)
+		resolve_point(resolver, function, is_inside ? POINT_INSIDE : point->kind, scope,
+			      match);
+	else
+		resolve_call(resolver, function, &scope, match);
+	if (function->symbol && match->plan.sites.count)
+		note_symbol(match, resolver->binary, point->function, function);
+}
+
+static void resolve_functions(const struct resolver *resolver, const struct point *point)
+{
+	scoped(found_functions_free) struct found_functions found =
+		function_search(point, resolver->binary);
+	scoped(table_free) struct table planned = TABLE(u64, bool);
+	size_t first = resolver->matches->count;
+
+	vec_each(function, &found) {
+		/* An offset is into the code that was disassembled, not into its clones. */
+		if (point->kind == POINT_INSIDE && function->symbol && function->clone &&
+		    found.count > 1)
+			continue;
+		/* Under one NAME, two titles may share an implementation. */
+		if (resolver->spec->name && table_find(&planned, &function->address))
+			continue;
+		table_put(&planned, &function->address);
+		resolve_function(resolver, point, function);
+	}
+	if (point->function && resolver->matches->count > first)
+		note_inlined_copies(&resolver->matches->items[first],
+				    resolver->matches->count - first, resolver->binary,
+				    point->function, resolver->spec->name);
+}
+
+static void resolve_usdt(const struct resolver *resolver, const struct point *point)
+{
+	struct usdt_reader reader = usdt_read(resolver->binary);
+	struct usdt_probe probe;
+	struct site site;
+
+	while (usdt_next(&reader, &probe)) {
+		if (fnmatch(point->provider, probe.provider, 0) != 0 ||
+		    fnmatch(point->probe, probe.name, 0) != 0)
+			continue;
+
+		struct operand_scope scope = { resolver->binary, &probe, probe.address };
+		struct phase_match *match = add_match(resolver, point->text, probe.address);
+
+		if (!make_point_site(resolver, &scope, &site, match, point->text))
+			continue;
+		if (resolver->spec->slow_ns && resolver->side == SIDE_BEGIN)
+			site_set_arguments(&site, &scope);
+		plan_instruction(resolver, &site, probe.semaphore, match, point->text);
+	}
+}
+
+void phase_resolve_side(const struct phase_spec *spec, enum side side, struct binary *binary,
+			const struct plan_rules *rules, struct phase_matches *matches)
+{
+	const struct point *point = &spec->points->at[side];
+	struct resolver resolver = { spec, binary, rules, matches, side };
+
+	if (!point_searches(point, binary))
+		return;
+	if (point->kind == POINT_USDT)
+		resolve_usdt(&resolver, point);
+	else
+		resolve_functions(&resolver, point);
+}
+
+static bool keys_are_wide(const struct phase_matches *matches, size_t first)
+{
+	bool seen[] = { [SITE_ENTER] = false, [SITE_EXIT] = false };
+
+	for (size_t i = first; i < matches->count; i++) {
+		vec_each(planned, &matches->items[i].plan.sites) {
+			if (planned->site.operands[OPERAND_KEY].size != sizeof(u64))
+				return false;
+			seen[planned->site.role] = true;
+		}
+	}
+	return seen[SITE_ENTER] && seen[SITE_EXIT];
+}
+
+/* Both points must read a key alike. Unless both are known to be wide, 32 bits are compared. */
+static void reconcile_keys(const struct phase_points *points, struct phase_matches *matches,
+			   size_t first)
+{
+	const struct operand_spec *begin = &points->operands[SIDE_BEGIN][OPERAND_KEY];
+
+	if (!begin->source || begin->size || keys_are_wide(matches, first))
+		return;
+	for (size_t i = first; i < matches->count; i++) {
+		vec_each(planned, &matches->items[i].plan.sites) {
+			struct operand *key = &planned->site.operands[OPERAND_KEY];
+
+			key->size = MIN(key->size, sizeof(u32));
+			key->is_signed |= key->size == sizeof(u32);
+		}
+	}
+}
+
+void phase_resolve(const struct phase_spec *spec, struct binary *binary,
+		   const struct plan_rules *rules, struct phase_matches *matches)
+{
+	size_t first = matches->count;
+
+	/* The end first: where both are one point, a span ends before the next begins. */
+	if (spec->points->is_pair)
+		phase_resolve_side(spec, SIDE_END, binary, rules, matches);
+	phase_resolve_side(spec, SIDE_BEGIN, binary, rules, matches);
+	reconcile_keys(spec->points, matches, first);
+}
+
+void phase_matches_free(struct phase_matches *matches)
+{
+	vec_each(match, matches) {
+		free(match->name);
+		free(match->note);
+		vec_free(&match->plan.sites);
+	}
+	vec_free(matches);
+}
+
+bool phase_searches(const struct phase_spec *spec, struct binary *binary)
+{
+	const struct phase_points *points = spec->points;
+
+	return point_searches(&points->at[SIDE_BEGIN], binary) ||
+	       (points->is_pair && point_searches(&points->at[SIDE_END], binary));
+}
