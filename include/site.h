@@ -67,6 +67,8 @@ enum site_flags {
 	SITE_LOOPS = 2,
 	/* A tail call can lead back here: such a hit finishes the open span and begins another. */
 	SITE_REENTERS = 4,
+	/* It is the rest of another function of the phase: a hit from there is no new call. */
+	SITE_CONTINUES = 32,
 	/* The capture sets these two: the site is a return probe; each span is a cycle. */
 	SITE_AT_TRAMPOLINE = 64,
 	SITE_IS_CYCLE = 128,

@@ -20,7 +20,9 @@ struct binary *binary_open(int fd, const char *path, const char *root, struct er
 	binary->path = xstrdup(path);
 	binary->root = root ? xstrdup(root) : NULL;
 	binary->build_id = elf_build_id_text(elf_build_id(&image));
-	binary->is_go = elf_section_named(&image, ".go.buildinfo") || elf_section_named(&image, ".note.go.buildid") || elf_section_named(&image, ".gopclntab");
+	binary->is_go = elf_section_named(&image, ".go.buildinfo") ||
+			elf_section_named(&image, ".note.go.buildid") ||
+			elf_section_named(&image, ".gopclntab");
 	dynamic_tables_find(binary);
 	return binary;
 }

@@ -100,7 +100,8 @@ const struct elf_image *debug_file_of(struct binary *binary)
 bool debug_file_open_shared(struct binary *binary, const struct elf_image *image,
 			    struct elf_image *shared)
 {
-	struct region link = elf_section_bytes(image, elf_section_named(image, ".gnu_debugaltlink"));
+	struct region link =
+		elf_section_bytes(image, elf_section_named(image, ".gnu_debugaltlink"));
 	const char *name = region_string(link, 0);
 	scoped_free char *build_id = elf_build_id_text(region_from(link, strlen(name) + 1));
 	/* A relative name climbs from the debug file to the directory of shared files. */

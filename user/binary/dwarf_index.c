@@ -179,9 +179,9 @@ bool dwarf_function_at(struct dwarf_index *index, Dwarf_Die *unit, u64 address, 
 const char *dwarf_function_name(Dwarf_Die *function)
 {
 	Dwarf_Attribute attribute;
-	const char *linkage =
-		dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute) ?:
-				 dwarf_attr_integrate(function, DW_AT_MIPS_linkage_name, &attribute));
+	const char *linkage = dwarf_formstring(
+		dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute)
+			?: dwarf_attr_integrate(function, DW_AT_MIPS_linkage_name, &attribute));
 
 	/* In C, a linkage name is an internal alias such as __GI_strlen. */
 	return linkage && symbol_is_mangled(linkage) ? linkage : dwarf_diename(function);

@@ -56,6 +56,6 @@ bool dwarf_function_at(struct dwarf_index *index, Dwarf_Die *unit, u64 address,
 /* The linkage name if there is one. NULL if it has no name. */
 const char *dwarf_function_name(Dwarf_Die *function);
 
-#define dwarf_each_child(child, parent)                                       \
+#define dwarf_each_child(child, parent)                                                      \
 	for (Dwarf_Die child, *more_ = dwarf_child((parent), &child) ? NULL : &child; more_; \
 	     more_ = dwarf_siblingof(&child, &child) ? NULL : &child)

@@ -76,8 +76,8 @@ static u64 inline_tree_address(struct binary *binary, struct go_table *table,
 	if (entry->data_count <= DATA_INLINE_TREE)
 		return 0;
 	if (table->version == GO_1_16)
-		return binary_pointer_at(binary,
-					 roundup(data, sizeof(u64)) + DATA_INLINE_TREE * sizeof(u64));
+		return binary_pointer_at(binary, roundup(data, sizeof(u64)) +
+							 DATA_INLINE_TREE * sizeof(u64));
 	if (first_use(&table->function_data_sought))
 		table->function_data = find_function_data(binary, table);
 	if (!region_item(entry->tables, (u64)entry->record.pc_table_count + DATA_INLINE_TREE,

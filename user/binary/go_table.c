@@ -156,7 +156,8 @@ struct pc_walk {
 static struct pc_walk pc_walk_begin(const struct go_table *table, const struct go_entry *entry,
 				    u32 pc_table)
 {
-	struct region bytes = pc_table ? region_from(table->pc_values, pc_table) : (struct region){};
+	struct region bytes =
+		pc_table ? region_from(table->pc_values, pc_table) : (struct region){};
 
 	return (struct pc_walk){ { bytes }, .end = entry->function.address, .value = -1 };
 }

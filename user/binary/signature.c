@@ -160,13 +160,15 @@ void signature_read(struct binary *binary, u64 address, struct signature *signat
 	Dwarf_Die declaration = origin_of(function);
 	enum type_class result = classify(&function, &signature->result);
 
-	signature->is_unconventional = number_of(&function, DW_AT_calling_convention) == DW_CC_nocall;
+	signature->is_unconventional =
+		number_of(&function, DW_AT_calling_convention) == DW_CC_nocall;
 	/* A struct may be returned through a hidden first argument. */
 	if (result == TYPE_OTHER)
 		return;
 	signature->is_complete = add_parameters(signature, &function, &declaration, address);
 	/* With line tables alone (-g1), every function appears to be void f(void). */
-	if (!signature->count && result == TYPE_VOID && !dwarf_hasattr(&declaration, DW_AT_prototyped))
+	if (!signature->count && result == TYPE_VOID &&
+	    !dwarf_hasattr(&declaration, DW_AT_prototyped))
 		signature->is_complete = false;
 	else
 		signature->has_no_result = result != TYPE_INTEGER;

@@ -52,7 +52,8 @@ static struct source_frame position_of_call(Dwarf_Die *unit, Dwarf_Die *call)
 	    dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line) != 0 ||
 	    dwarf_getsrcfiles(unit, &files, NULL) != 0)
 		return (struct source_frame){};
-	return (struct source_frame){ .file = dwarf_filesrc(files, file, NULL, NULL), .line = line };
+	return (struct source_frame){ .file = dwarf_filesrc(files, file, NULL, NULL),
+				      .line = line };
 }
 
 static size_t dwarf_frames_at(struct dwarf_index *index, u64 address, struct source_frame *frames,
@@ -79,6 +80,6 @@ static size_t dwarf_frames_at(struct dwarf_index *index, u64 address, struct sou
 size_t source_frames_at(struct binary *binary, u64 address, struct source_frame *frames,
 			size_t capacity)
 {
-	return go_frames_at(binary, address, frames, capacity) ?:
-	       dwarf_frames_at(dwarf_index_of(binary), address, frames, capacity);
+	return go_frames_at(binary, address, frames, capacity)
+		       ?: dwarf_frames_at(dwarf_index_of(binary), address, frames, capacity);
 }

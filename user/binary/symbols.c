@@ -103,7 +103,8 @@ static void add_go_functions(struct binary *binary)
 
 	for (size_t i = 0; i < go_function_count(binary); i++) {
 		if (go_function_get(binary, i, &function) && function.name[0])
-			vec_push(&binary->symbols, { function.address, function.size, function.name });
+			vec_push(&binary->symbols,
+				 { function.address, function.size, function.name });
 	}
 }
 
@@ -116,7 +117,8 @@ static void add_stub(struct binary *binary, struct region stub, u64 slot_address
 
 	scoped_free char *name = xasprintf("%.*s@plt", MAX_STUB_NAME_BYTES, target);
 
-	vec_push(&binary->symbols, { stub.address, stub.size, keep_name(binary, name, strlen(name)), SYMBOL_STUB });
+	vec_push(&binary->symbols,
+		 { stub.address, stub.size, keep_name(binary, name, strlen(name)), SYMBOL_STUB });
 }
 
 static bool find_frame(struct binary *binary, u64 address, struct fde *fde)

@@ -16,8 +16,8 @@ static void add_raw_offset(const struct point *point, struct binary *binary,
 	u64 address = 0, literal = point->file_offset;
 
 	binary_address_of_offset(binary, point->file_offset, &address);
-	if (!binary_holds_code(binary, address) ||
-	    (!binary_function_begins_at(binary, address) && binary_function_begins_at(binary, literal)))
+	if (!binary_holds_code(binary, address) || (!binary_function_begins_at(binary, address) &&
+						    binary_function_begins_at(binary, literal)))
 		address = literal;
 	if (binary_holds_code(binary, address))
 		vec_push(found, { .title = xstrdup(point->text), .address = address });
@@ -79,8 +79,8 @@ static int compare_found(const void *left, const void *right)
 
 static size_t clone_base_length(const struct found_function *function)
 {
-	return symbol_is_mangled(function->symbol->name) ? strcspn(function->symbol->name, ".") :
-							   SIZE_MAX;
+	return symbol_is_mangled(function->symbol->name) ? strcspn(function->symbol->name, ".")
+							 : SIZE_MAX;
 }
 
 /* Rather than two overloads, which are two calls even if one makes the other. */

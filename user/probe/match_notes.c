@@ -15,8 +15,8 @@ void match_add_note(struct phase_match *match, const char *format, ...)
 	scoped_free char *clause = xvasprintf(format, arguments);
 	va_end(arguments);
 
-	match->note = match->note ? reconcat(match->note, match->note, "; ", clause, NULL) :
-				    take(clause);
+	match->note =
+		match->note ? reconcat(match->note, match->note, "; ", clause, NULL) : take(clause);
 }
 
 void note_unreadable(struct phase_match *match, const char *title,
@@ -29,9 +29,10 @@ void note_unreadable(struct phase_match *match, const char *title,
 			       attribute, title, usdt_argument_count(scope->usdt),
 			       scope->usdt->arguments);
 	else if (scope->is_resignatured)
-		match_add_note(match,
-			       "%s= cannot be read in a copy of %s whose arguments the compiler changed",
-			       attribute, title);
+		match_add_note(
+			match,
+			"%s= cannot be read in a copy of %s whose arguments the compiler changed",
+			attribute, title);
 	else
 		match_add_note(match, "%s= cannot be located in %s", attribute, title);
 }
@@ -69,9 +70,10 @@ void note_symbol(struct phase_match *match, struct binary *binary,
 	const struct symbol *aliases = binary_aliases(binary, function->symbol->address, &count);
 
 	if (function->clone == CLONE_PART)
-		match_add_note(match,
-			       "the compiler split %s: where its start is inlined, only calls that get past it are counted",
-			       function->title);
+		match_add_note(
+			match,
+			"the compiler split %s: where its start is inlined, only calls that get past it are counted",
+			function->title);
 	for (size_t i = 0; i < count; i++) {
 		const char *alias = aliases[i].name, *own = function->symbol->name;
 		bool is_internal = alias[0] == '_' && !symbol_is_mangled(alias);

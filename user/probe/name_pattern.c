@@ -57,9 +57,9 @@ enum clone_kind clone_kind_of(const char *symbol_name, bool is_go, size_t *lengt
 	*length = strlen(symbol_name);
 	for (const char *dot = strchr(symbol_name, '.'); dot; dot = strchr(dot + 1, '.')) {
 		/* In Go, main.cold is a function of its own. */
-		enum clone_kind kind = !is_go		       ? suffix_kind(dot) :
-				       text_equal(dot, ".abi0") ? CLONE_RESIGNATURED :
-								  CLONE_NONE;
+		enum clone_kind kind = !is_go			  ? suffix_kind(dot)
+				       : text_equal(dot, ".abi0") ? CLONE_RESIGNATURED
+								  : CLONE_NONE;
 
 		if (kind && !strongest)
 			*length = dot - symbol_name;

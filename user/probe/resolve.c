@@ -178,7 +178,8 @@ static void resolve_function(const struct resolver *resolver, const struct point
 			     const struct found_function *function)
 {
 	bool is_pair = resolver->spec->points->is_pair;
-	bool is_inside = !function->symbol && !binary_function_begins_at(resolver->binary, function->address);
+	bool is_inside = !function->symbol &&
+			 !binary_function_begins_at(resolver->binary, function->address);
 	struct operand_scope scope = { resolver->binary, .address = function->address,
 				       .is_resignatured = function->clone >= CLONE_RESIGNATURED };
 	struct phase_match *match =

@@ -18,8 +18,8 @@ static struct sources find_sources(const struct operand_scope *scope)
 	if (scope->usdt)
 		return sources;
 	if (go_function_at(scope->binary, scope->address, &function)) {
-		sources.convention = go_passes_in_registers(scope->binary) ? CONVENTION_GO :
-									     CONVENTION_GO_STACK;
+		sources.convention =
+			go_passes_in_registers(scope->binary) ? CONVENTION_GO : CONVENTION_GO_STACK;
 		sources.is_conventional &= !function.is_assembly;
 		return sources;
 	}
@@ -66,9 +66,9 @@ static bool set_operand(struct site *site, enum operand_use use, const struct op
 			const struct sources *sources, u8 fallback_size)
 {
 	struct operand fallback = { .size = fallback_size, .is_signed = true }, source;
-	bool located = spec->source == SOURCE_RESULT ?
-			       locate_result(sources, &source) :
-			       locate_argument(sources, spec->argument, &source);
+	bool located = spec->source == SOURCE_RESULT
+			       ? locate_result(sources, &source)
+			       : locate_argument(sources, spec->argument, &source);
 
 	if (!located || !operand_spec_apply(spec, &source, &fallback, &site->operands[use]))
 		return false;
@@ -76,12 +76,14 @@ static bool set_operand(struct site *site, enum operand_use use, const struct op
 	return true;
 }
 
-/* The upper half of a register that holds a C int is garbage, while small longs fit in the lower. */
+/* The upper half of a register that holds a C int is garbage, while small longs fit in the lower.
+ */
 static u8 default_size(const struct phase_points *points, enum operand_use use,
 		       const struct sources *sources)
 {
-	bool is_wide = sources->convention != CONVENTION_C || use == OPERAND_NAME ||
-		       (use == OPERAND_FILTER && points->compared_with != (s32)points->compared_with);
+	bool is_wide =
+		sources->convention != CONVENTION_C || use == OPERAND_NAME ||
+		(use == OPERAND_FILTER && points->compared_with != (s32)points->compared_with);
 
 	return is_wide ? sizeof(s64) : sizeof(s32);
 }
@@ -124,8 +126,8 @@ u32 site_set_operands(struct site *site, const struct phase_points *points, enum
 	site->comparison = points->comparison;
 	site->compared_with = points->compared_with;
 	for (int use = 0; use < OPERAND_RESULT; use++) {
-		if (specs[use].source &&
-		    !set_operand(site, use, &specs[use], &sources, default_size(points, use, &sources)))
+		if (specs[use].source && !set_operand(site, use, &specs[use], &sources,
+						      default_size(points, use, &sources)))
 			missing |= 1U << use;
 	}
 	if (sources.convention != CONVENTION_C && specs[OPERAND_NAME].source &&

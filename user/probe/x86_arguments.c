@@ -7,14 +7,22 @@ static const struct {
 	enum reg reg;
 	const char *names[4];
 } registers[] = {
-	{ REG_AX, { "rax", "eax", "ax", "al" } },      { REG_DX, { "rdx", "edx", "dx", "dl" } },
-	{ REG_CX, { "rcx", "ecx", "cx", "cl" } },      { REG_BX, { "rbx", "ebx", "bx", "bl" } },
-	{ REG_SI, { "rsi", "esi", "si", "sil" } },     { REG_DI, { "rdi", "edi", "di", "dil" } },
-	{ REG_BP, { "rbp", "ebp", "bp", "bpl" } },     { REG_SP, { "rsp", "esp", "sp", "spl" } },
-	{ REG_8, { "r8", "r8d", "r8w", "r8b" } },      { REG_9, { "r9", "r9d", "r9w", "r9b" } },
-	{ REG_10, { "r10", "r10d", "r10w", "r10b" } }, { REG_11, { "r11", "r11d", "r11w", "r11b" } },
-	{ REG_12, { "r12", "r12d", "r12w", "r12b" } }, { REG_13, { "r13", "r13d", "r13w", "r13b" } },
-	{ REG_14, { "r14", "r14d", "r14w", "r14b" } }, { REG_15, { "r15", "r15d", "r15w", "r15b" } },
+	{ REG_AX, { "rax", "eax", "ax", "al" } },
+	{ REG_DX, { "rdx", "edx", "dx", "dl" } },
+	{ REG_CX, { "rcx", "ecx", "cx", "cl" } },
+	{ REG_BX, { "rbx", "ebx", "bx", "bl" } },
+	{ REG_SI, { "rsi", "esi", "si", "sil" } },
+	{ REG_DI, { "rdi", "edi", "di", "dil" } },
+	{ REG_BP, { "rbp", "ebp", "bp", "bpl" } },
+	{ REG_SP, { "rsp", "esp", "sp", "spl" } },
+	{ REG_8, { "r8", "r8d", "r8w", "r8b" } },
+	{ REG_9, { "r9", "r9d", "r9w", "r9b" } },
+	{ REG_10, { "r10", "r10d", "r10w", "r10b" } },
+	{ REG_11, { "r11", "r11d", "r11w", "r11b" } },
+	{ REG_12, { "r12", "r12d", "r12w", "r12b" } },
+	{ REG_13, { "r13", "r13d", "r13w", "r13b" } },
+	{ REG_14, { "r14", "r14d", "r14w", "r14b" } },
+	{ REG_15, { "r15", "r15d", "r15w", "r15b" } },
 };
 
 struct operand argument_location(enum convention convention, u32 index)
@@ -24,8 +32,9 @@ struct operand argument_location(enum convention convention, u32 index)
 		u8 order[9];
 	} passed[] = {
 		[CONVENTION_C] = { 6, { REG_DI, REG_SI, REG_DX, REG_CX, REG_8, REG_9 } },
-		[CONVENTION_GO] = { 9, { REG_AX, REG_BX, REG_CX, REG_DI, REG_SI, REG_8, REG_9,
-					 REG_10, REG_11 } },
+		[CONVENTION_GO] = { 9,
+				    { REG_AX, REG_BX, REG_CX, REG_DI, REG_SI, REG_8, REG_9, REG_10,
+				      REG_11 } },
 		[CONVENTION_GO_STACK] = { 0 },
 	};
 

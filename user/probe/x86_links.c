@@ -64,8 +64,8 @@ static bool branches_to(const struct sweep *sweep, struct binary *binary, u64 fu
 		return false;
 
 	const struct symbol *stub = binary_function_at(binary, target);
-	const char *name = stub && stub->kind == SYMBOL_STUB ? stub->name :
-							       binary_slot_symbol(binary, target);
+	const char *name =
+		stub && stub->kind == SYMBOL_STUB ? stub->name : binary_slot_symbol(binary, target);
 
 	return target == function || (name && is_named(binary, function, name, strcspn(name, "@")));
 }
