@@ -5,6 +5,8 @@ static const struct command {
 	int (*run)(int argc, char **argv);
 	const char *summary;
 } commands[] = {
+	{ "time", time_main, "Time functions or pairs of probe points, with worker tables" },
+	{ "sample", sample_main, "Sample stacks" },
 	{ "report", report_main, "Make any report from recordings" },
 	{ NULL },
 };
