@@ -1,0 +1,26 @@
+# `make test-vm` runs the tests marked `vm` under Debian's kernels, in QEMU. Add -j2 for both at
+# once. `make verify-6.1` only loads every BPF program there.
+
+KERNEL_DIR ?= /var/cache/phasetrace
+KERNELS := 6.1 6.12
+KERNEL_PACKAGE_6.1 := linux-image-cloud-amd64
+KERNEL_PACKAGE_6.12 := linux-image-6.12-cloud-amd64
+BPF_LOAD_TEST := $(BUILD)/tests/unit/bpf_load_test
+VM_PYTEST = $(PYTHON) -m pytest tests/e2e -m vm $(PYTEST_FLAGS)
+IN_GUEST = $(TEST_ENV) PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 tests/vm/run $(KERNEL_DIR)/linux-$*
+
+.PHONY: test-vm vm-programs $(KERNELS:%=test-vm-%) $(KERNELS:%=verify-%)
+test-vm: $(KERNELS:%=test-vm-%)
+
+$(KERNELS:%=test-vm-%): test-vm-%: $(KERNEL_DIR)/linux-%/vmlinuz $(BPF_LOAD_TEST) vm-programs
+	$(IN_GUEST) sh -c '$(BPF_LOAD_TEST) && exec "$$@"' sh $(VM_PYTEST)
+
+$(KERNELS:%=verify-%): verify-%: $(KERNEL_DIR)/linux-%/vmlinuz $(BPF_LOAD_TEST)
+	$(IN_GUEST) $(BPF_LOAD_TEST)
+
+# A guest cannot write to the build tree, so a run on the host compiles what the tests trace.
+vm-programs: all
+	$(TEST_ENV) $(VM_PYTEST)
+
+$(KERNEL_DIR)/linux-%/vmlinuz:
+	tests/vm/fetch-kernel $(KERNEL_PACKAGE_$*) $(@D)
