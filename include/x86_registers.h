@@ -21,6 +21,7 @@ enum reg {
 	REG_IP = 17,
 	REG_FLAGS = 19,
 	REG_SP,
+	REG_LIMIT = 22,
 };
 
 /* CONDITION_FIRST plus the low four bits of a Jcc opcode. Flipping the lowest bit negates it. */

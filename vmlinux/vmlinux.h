@@ -35,8 +35,48 @@ struct signal_struct {
 	unsigned int flags;
 };
 
+struct return_instance {
+	unsigned long stack;
+	unsigned long orig_ret_vaddr;
+	struct return_instance *next;
+};
+
 struct uprobe_task {
 	unsigned int depth;
+	struct return_instance *return_instances;
+	unsigned long vaddr;
+	unsigned long xol_vaddr;
+};
+
+struct xol_area {
+	unsigned long vaddr;
+};
+
+struct uprobes_state {
+	struct xol_area *xol_area;
+};
+
+struct mm_struct {
+	unsigned long exec_vm;
+	unsigned long start_code;
+	unsigned long start_stack;
+	struct uprobes_state uprobes_state;
+};
+
+struct thread_struct {
+	unsigned long fsbase;
+};
+
+struct hw_perf_event {
+	__u64 interrupts;
+};
+
+struct perf_event {
+	struct hw_perf_event hw;
+};
+
+struct bpf_perf_event_data_kern {
+	struct perf_event *event;
 };
 
 struct task_struct {
@@ -51,6 +91,12 @@ struct task_struct {
 	struct signal_struct *signal;
 	sigset_t blocked;
 	struct uprobe_task *utask;
+	struct mm_struct *mm;
+	unsigned long nvcsw;
+	unsigned long nivcsw;
+	unsigned long sas_ss_sp;
+	unsigned long sas_ss_size;
+	struct thread_struct thread;
 };
 
 #pragma clang attribute pop

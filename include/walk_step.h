@@ -1,0 +1,60 @@
+/* One step of a stack walk: records the current frame and moves to its caller. */
+#pragma once
+
+#include "x86_step.h"
+
+/* A runtime that walks its own code has an enum code_kind, and a case here. */
+WALK_INLINE int walk_frame(struct walker *walker)
+{
+	struct stack_walk *walk = walker_state(walker);
+
+	if (walk->regs[REG_IP] - walk->uprobe_page < CODE_PAGE_BYTES) {
+		int status = x86_leave_uprobe_page(walker);
+
+		if (status != WALK_GOES_ON)
+			return status;
+	}
+
+	/* A call may be a function's last instruction, so a return address is no part of it. */
+	__u64 pc = walk->regs[REG_IP] - !walk->interrupted;
+	struct unwind_rule rule = {};
+	enum code_kind kind = walker_find_code(walker, pc, &rule);
+
+	switch (kind) {
+	case CODE_NATIVE:
+		if (rule.kind == RULE_SIGNAL)
+			pc = walk->regs[REG_IP];
+		break;
+	case CODE_GENERATED:
+		rule = x86_frame_pointer_rule(walker);
+		break;
+	case CODE_MISSED:
+		return WALK_MISSED;
+	default:
+		if (walk->interrupted)
+			walker_push(walker, frame_word(CODE_UNMAPPED, 0, pc));
+		return STACK_NO_MAPPING;
+	}
+	if (!walk->skip_frame && !walker_push(walker, frame_word(kind, 0, pc)))
+		return STACK_TOO_DEEP;
+	walk->skip_frame = false;
+	return x86_step_by_rule(walker, rule);
+}
+
+/* Returns WALK_GOES_ON, WALK_MISSED or an enum stack_end. */
+WALK_FUNCTION int walk_step(struct walker *walker)
+{
+	if (!walker)
+		return STACK_BAD_FRAME;
+
+	struct stack_walk *walk = walker_state(walker);
+	int status = walk_frame(walker);
+
+	if (status == WALK_GOES_ON || !walk->maybe_trapped || status == STACK_COMPLETE ||
+	    status == STACK_TOO_DEEP)
+		return status;
+	/* After a miss, user space starts afresh with both guesses. */
+	walk->maybe_trapped = status == WALK_MISSED;
+	x86_rewind(walker);
+	return status == WALK_MISSED ? WALK_MISSED : WALK_GOES_ON;
+}
