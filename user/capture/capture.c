@@ -12,6 +12,7 @@
 #include "capture/event_loop.h"
 #include "capture/holds.h"
 #include "capture/nests.h"
+#include "capture/stacks/stacks.h"
 #include "capture/threads.h"
 #include "probe/attach.h"
 #include "util/clock.h"
@@ -33,6 +34,7 @@ struct capture {
 	struct processes *processes;
 	struct threads *threads;
 	struct nests *nests;
+	struct stacks *stacks;
 	VEC(int) pidfds;
 	size_t running; /* Of the processes that the target names. */
 	u64 drain_until_ns;
@@ -293,6 +295,8 @@ struct capture *capture_start(const struct capture_settings *settings, struct so
 
 	*capture = (struct capture){ .settings = *settings, .sources = *sources, .stream = stream };
 	*sources = (struct sources){};
+	capture->stacks = stacks_new();
+	vec_push(&capture->sources, stacks_source(capture->stacks));
 	if (set_up(capture, err))
 		return capture;
 	capture_free(capture);
@@ -434,6 +438,11 @@ struct attacher *capture_attacher(struct capture *capture)
 struct nests *capture_nests(struct capture *capture)
 {
 	return capture->nests;
+}
+
+struct stacks *capture_stacks(struct capture *capture)
+{
+	return capture->stacks;
 }
 
 struct thread *capture_find_thread(struct capture *capture, u32 id)

@@ -12,6 +12,7 @@ struct attacher;
 struct capture;
 struct nests;
 struct phasetrace_bpf;
+struct stacks;
 struct target;
 
 /* A thread that BPF has announced. */
@@ -78,6 +79,7 @@ struct phasetrace_bpf *capture_bpf(struct capture *capture);
 struct stream *capture_stream(struct capture *capture);
 struct attacher *capture_attacher(struct capture *capture);
 struct nests *capture_nests(struct capture *capture);
+struct stacks *capture_stacks(struct capture *capture);
 
 /* By their ids in BPF. NULL if they are unknown, forgotten or no part of the target. */
 struct thread *capture_find_thread(struct capture *capture, u32 id);

@@ -1,0 +1,255 @@
+#include "binary/x86_frame_scan.h"
+
+#include <Zydis/Zydis.h>
+
+#include "binary/unwind_rows.h"
+#include "util/table.h"
+
+#define WORD 8
+#define CALL_ALIGNMENT 16
+#define MAX_SCANNED_INSTRUCTIONS 4096
+#define MAX_ENTRY_INSTRUCTIONS 32
+/* The first function of a thread halts soon after the call that does all its work. */
+#define MAX_INSTRUCTIONS_TO_HALT 12
+
+struct decoded {
+	ZydisDecodedInstruction instruction;
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+};
+
+/* The value that a register had where the scan began, plus an offset. REG_NONE is unknown. */
+struct value {
+	enum reg base;
+	s64 offset;
+};
+
+struct saved_register {
+	bool pushed; /* On this path, so the register still holds the caller's value. */
+	struct value slot;
+};
+
+struct path {
+	u64 address;
+	u32 length;
+	struct value sp;
+	struct value bp;
+	struct value sp_at_call;
+	struct saved_register saved_bp;
+	struct saved_register saved_bx;
+};
+
+struct scan {
+	struct binary *binary;
+	struct table visited;
+	VEC(struct path) pending;
+	struct unwind_rule rule;
+};
+
+static bool decode(struct binary *binary, u64 address, struct decoded *decoded)
+{
+	struct region code = binary_read(binary, address, ZYDIS_MAX_INSTRUCTION_LENGTH);
+	ZydisDecoder decoder;
+
+	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	return code.size &&
+	       ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.bytes, code.size,
+						   &decoded->instruction, decoded->operands));
+}
+
+static bool is_register(const ZydisDecodedOperand *operand, ZydisRegister reg)
+{
+	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->reg.value == reg;
+}
+
+static bool writes(const struct decoded *decoded, ZydisRegister reg)
+{
+	for (size_t i = 0; i < decoded->instruction.operand_count; i++) {
+		const ZydisDecodedOperand *operand = &decoded->operands[i];
+
+		if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+		    (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) &&
+		    ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64,
+						     operand->reg.value) == reg)
+			return true;
+	}
+	return false;
+}
+
+static struct value value_of(const struct path *path, ZydisRegister reg, s64 added)
+{
+	struct value value = reg == ZYDIS_REGISTER_RSP	 ? path->sp
+			     : reg == ZYDIS_REGISTER_RBP ? path->bp
+							 : (struct value){};
+
+	value.offset += (s32)added;
+	return value;
+}
+
+/* What an instruction leaves in its first operand, as far as we can follow. */
+static struct value result_of(const struct path *path, const struct decoded *decoded)
+{
+	const ZydisDecodedOperand *to = &decoded->operands[0], *from = &decoded->operands[1];
+	ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
+
+	if (mnemonic == ZYDIS_MNEMONIC_MOV && from->type == ZYDIS_OPERAND_TYPE_REGISTER)
+		return value_of(path, from->reg.value, 0);
+	if (mnemonic == ZYDIS_MNEMONIC_LEA && from->mem.index == ZYDIS_REGISTER_NONE)
+		return value_of(path, from->mem.base, from->mem.disp.value);
+	if (mnemonic == ZYDIS_MNEMONIC_ADD && from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+		return value_of(path, to->reg.value, from->imm.value.s);
+	if (mnemonic == ZYDIS_MNEMONIC_SUB && from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+		return value_of(path, to->reg.value, -from->imm.value.u);
+	return (struct value){};
+}
+
+static void pop(struct path *path, bool into_bp, bool into_bx)
+{
+	if (into_bp) {
+		path->saved_bp.slot = path->sp;
+		path->bp = (struct value){};
+	}
+	if (into_bx)
+		path->saved_bx.slot = path->sp;
+	path->sp.offset += WORD;
+}
+
+static void follow_stack(struct path *path, const struct decoded *decoded)
+{
+	bool names_bp = is_register(decoded->operands, ZYDIS_REGISTER_RBP);
+	bool names_bx = is_register(decoded->operands, ZYDIS_REGISTER_RBX);
+
+	if (decoded->instruction.meta.category == ZYDIS_CATEGORY_PUSH) {
+		path->saved_bp.pushed |= names_bp;
+		path->saved_bx.pushed |= names_bx;
+		path->sp.offset -= WORD;
+	} else if (decoded->instruction.meta.category == ZYDIS_CATEGORY_POP) {
+		pop(path, names_bp, names_bx);
+	} else if (decoded->instruction.mnemonic == ZYDIS_MNEMONIC_LEAVE) {
+		path->sp = path->bp;
+		pop(path, true, false);
+	} else if (decoded->instruction.meta.category == ZYDIS_CATEGORY_CALL) {
+		path->sp_at_call = path->sp;
+	} else if (writes(decoded, ZYDIS_REGISTER_RSP)) {
+		path->sp = result_of(path, decoded);
+	} else if (writes(decoded, ZYDIS_REGISTER_RBP)) {
+		path->bp = result_of(path, decoded);
+	}
+}
+
+static s8 slot_of(struct saved_register saved, struct value cfa)
+{
+	bool known = !saved.pushed && saved.slot.base == cfa.base;
+
+	return known ? unwind_rule_slot(saved.slot.offset - cfa.offset) : 0;
+}
+
+static struct unwind_rule rule_at_return(const struct path *path)
+{
+	struct value cfa = { path->sp.base, path->sp.offset + WORD };
+	struct unwind_rule rule = unwind_rule_at_offset(RULE_FRAME, cfa.base, cfa.offset);
+
+	/* Past a call that never returns lies another function, whose return is misaligned. */
+	if (rule.kind == RULE_NONE || cfa.offset <= 0 ||
+	    (path->sp_at_call.base == cfa.base &&
+	     (cfa.offset - path->sp_at_call.offset) % CALL_ALIGNMENT))
+		return (struct unwind_rule){};
+	rule.saved_bp = slot_of(path->saved_bp, cfa);
+	rule.saved_bx = slot_of(path->saved_bx, cfa);
+	return rule;
+}
+
+/* A jump through a GOT slot is a tail call. */
+static bool leaves_function(const struct decoded *decoded)
+{
+	const ZydisDecodedOperand *target = decoded->operands;
+
+	return decoded->instruction.mnemonic == ZYDIS_MNEMONIC_RET ||
+	       (decoded->instruction.mnemonic == ZYDIS_MNEMONIC_JMP &&
+		target->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+		target->mem.base == ZYDIS_REGISTER_RIP);
+}
+
+/* Takes one instruction, and queues wherever it can lead. */
+static void advance(struct scan *scan, struct path path, const struct decoded *decoded)
+{
+	ZydisInstructionCategory category = decoded->instruction.meta.category;
+	ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
+	bool jumps = category == ZYDIS_CATEGORY_COND_BR || category == ZYDIS_CATEGORY_UNCOND_BR;
+
+	path.address += decoded->instruction.length;
+	path.length++;
+	follow_stack(&path, decoded);
+	if (jumps && decoded->operands->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
+		struct path taken = path;
+
+		taken.address += decoded->operands->imm.value.u;
+		vec_push(&scan->pending, taken);
+	}
+	if (category != ZYDIS_CATEGORY_UNCOND_BR && mnemonic != ZYDIS_MNEMONIC_HLT &&
+	    mnemonic != ZYDIS_MNEMONIC_UD2 && mnemonic != ZYDIS_MNEMONIC_INT3)
+		vec_push(&scan->pending, path);
+}
+
+static void visit(struct scan *scan, struct path path)
+{
+	bool *seen = table_put(&scan->visited, &path.address);
+	struct decoded decoded;
+
+	if (*seen || !decode(scan->binary, path.address, &decoded))
+		return;
+	*seen = true;
+	if (leaves_function(&decoded))
+		scan->rule = rule_at_return(&path);
+	else if (decoded.instruction.mnemonic == ZYDIS_MNEMONIC_HLT &&
+		 path.length == scan->visited.count - 1 && path.length < MAX_INSTRUCTIONS_TO_HALT &&
+		 !scan->pending.count)
+		scan->rule.kind = RULE_ENTRY;
+	else
+		advance(scan, path, &decoded);
+}
+
+static bool is_signal_return(struct binary *binary, u64 address)
+{
+	/* mov $SYS_rt_sigreturn, %rax; syscall */
+	static const u8 pattern[] = { 0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05 };
+	struct region code = binary_read(binary, address, sizeof(pattern));
+
+	return code.size == sizeof(pattern) && memcmp(code.bytes, pattern, sizeof(pattern)) == 0;
+}
+
+struct unwind_rule x86_scan_for_rule(struct binary *binary, u64 address, bool after_call)
+{
+	struct scan scan = { .binary = binary, .visited = TABLE(u64, bool) };
+
+	if (is_signal_return(binary, address))
+		return (struct unwind_rule){ .kind = RULE_SIGNAL };
+	vec_push(&scan.pending, { .address = address,
+				  .sp = { REG_SP },
+				  .bp = { REG_BP },
+				  .sp_at_call = { after_call ? REG_SP : REG_NONE } });
+	while (scan.pending.count && scan.rule.kind == RULE_NONE &&
+	       scan.visited.count < MAX_SCANNED_INSTRUCTIONS)
+		visit(&scan, scan.pending.items[--scan.pending.count]);
+	table_free(&scan.visited);
+	vec_free(&scan.pending);
+	return scan.rule;
+}
+
+u64 x86_entry_code_end(struct binary *binary, u64 entry)
+{
+	struct decoded decoded;
+	bool calls = false;
+	u64 end = entry;
+
+	for (int i = 0; entry && i < MAX_ENTRY_INSTRUCTIONS && decode(binary, end, &decoded); i++) {
+		ZydisMnemonic mnemonic = decoded.instruction.mnemonic;
+
+		end += decoded.instruction.length;
+		calls |= mnemonic == ZYDIS_MNEMONIC_CALL;
+		if (mnemonic == ZYDIS_MNEMONIC_JMP || mnemonic == ZYDIS_MNEMONIC_HLT ||
+		    mnemonic == ZYDIS_MNEMONIC_RET)
+			break;
+	}
+	/* A library's entry point is often just its first function. */
+	return calls ? end : entry;
+}

@@ -1,0 +1,104 @@
+/* Unwind rules from the frame sizes in Go's function table. */
+#include "binary/go_table.h"
+#include "binary/unwind_rows.h"
+
+#define WORD 8
+#define RUNTIME_PREFIX "runtime."
+
+struct special_function {
+	const char *name;
+	enum rule_kind kind;
+	bool by_frame_pointer; /* It moves sp in ways that the table does not tell. */
+};
+
+static const struct special_function special_functions[] = {
+	{ "goexit", RULE_ENTRY },
+	{ "mstart", RULE_ENTRY },
+	{ "rt0_go", RULE_ENTRY },
+	{ "systemstack", RULE_GO_SWITCH },
+	{ "asmcgocall", RULE_GO_SWITCH },
+	{ "mcall", RULE_GO_SCHEDULER },
+	{ "morestack", RULE_GO_SCHEDULER },
+	{ "asyncPreempt", RULE_PREEMPTED },
+	{ "sigpanic", RULE_PREEMPTED },
+	{ "sigreturn", RULE_SIGNAL },
+	{ "sigreturn__sigaction", RULE_SIGNAL },
+	{ "nanotime1", RULE_FRAME, true },
+	{ "walltime", RULE_FRAME, true },
+	{ "walltime1", RULE_FRAME, true },
+	{ "vgetrandom1", RULE_FRAME, true },
+	{ "callCgoMmap", RULE_FRAME, true },
+	{ "callCgoMunmap", RULE_FRAME, true },
+	{ "callCgoSigaction", RULE_FRAME, true },
+};
+
+struct function_rows {
+	struct unwind_rows *rows;
+	struct special_function function;
+};
+
+static struct special_function classify(const char *name)
+{
+	if (text_starts(name, RUNTIME_PREFIX)) {
+		for (size_t i = 0; i < ARRAY_SIZE(special_functions); i++) {
+			if (text_equal(name + strlen(RUNTIME_PREFIX), special_functions[i].name))
+				return special_functions[i];
+		}
+	}
+	return (struct special_function){ name, RULE_FRAME, text_equal(name, "time.now") };
+}
+
+static void add_stretch(void *context, u64 address, u64 end, s32 frame_bytes)
+{
+	const struct function_rows *adding = context;
+	struct unwind_rule rule = adding->function.by_frame_pointer && frame_bytes
+					  ? unwind_rule_at_offset(RULE_FRAME, REG_BP, 2 * WORD)
+					  : unwind_rule_at_offset(adding->function.kind, REG_SP,
+								  (s64)frame_bytes + WORD);
+
+	/* Every frame begins with the caller's frame pointer. */
+	if (frame_bytes)
+		rule.saved_bp = unwind_rule_slot(-2 * WORD);
+	unwind_rows_add(adding->rows, address, rule);
+}
+
+static size_t functions_up_to(struct binary *binary, u64 address)
+{
+	size_t low = 0, high = go_function_count(binary);
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		struct go_function function;
+
+		if (go_function_get(binary, middle, &function) && function.address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+bool unwind_rows_add_go(struct unwind_rows *rows, struct binary *binary, u64 address, u64 *next)
+{
+	size_t passed = functions_up_to(binary, address);
+	struct go_function function, following;
+	bool is_followed =
+		passed < go_function_count(binary) && go_function_get(binary, passed, &following);
+
+	*next = is_followed ? following.address : UINT64_MAX;
+	if (!passed || !go_function_get(binary, passed - 1, &function))
+		return false;
+	if (!is_followed && address - function.address >= function.size)
+		return false;
+	if (!is_followed)
+		*next = function.address + function.size;
+
+	struct function_rows adding = { rows, classify(function.name) };
+
+	unwind_rows_add(rows, function.address, (struct unwind_rule){ .kind = RULE_UNDESCRIBED });
+	go_function_frame_sizes(binary, passed - 1, add_stretch, &adding);
+	/* A signal handler returns to the very start, and a walk looks one byte before that. */
+	if (is_followed && classify(following.name).kind == RULE_SIGNAL)
+		unwind_rows_add(rows, *next - 1, (struct unwind_rule){ .kind = RULE_SIGNAL });
+	return true;
+}

@@ -1,0 +1,129 @@
+#include "capture/sampler.h"
+
+#include "capture/bpf_loader.h"
+#include "capture/stacks/perf_events.h"
+#include "capture/stacks/stacks.h"
+#include "process/target.h"
+#include "util/clock.h"
+
+/* Above this, interrupting every CPU would tax processes that nobody asked about. */
+#define MAX_BYSTANDER_HZ 1100
+
+struct sampler {
+	struct source source;
+	struct capture *capture;
+	struct perf_events events;
+};
+
+static void configure(struct source *source, struct phasetrace_bpf *bpf)
+{
+	const struct perf_events *events = &((struct sampler *)source)->events;
+	struct timespec tick = {};
+
+	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+	bpf->rodata->kernel_tick_ns = tick.tv_nsec;
+	bpf->rodata->sample_interval_ns = NS_PER_S / events->hz;
+	bpf->rodata->sampling_a_clock = perf_event_kind_is_clock(events->kind);
+	bpf_enable(bpf->progs.on_sample);
+	stacks_configure(bpf);
+}
+
+static bool start(struct source *source, struct capture *capture, struct error *err)
+{
+	((struct sampler *)source)->capture = capture;
+	return true;
+}
+
+static void describe(struct source *source, struct catalog *catalog,
+		     struct event_capture_begin *begin)
+{
+	const struct perf_events *events = &((struct sampler *)source)->events;
+
+	begin->sample_event = catalog_add_string(catalog, events->name);
+	begin->sample_hz = events->hz;
+}
+
+static bool open_on_target(struct sampler *sampler, int program)
+{
+	const struct target *target = capture_target(sampler->capture);
+
+	if (target->command)
+		return perf_events_open_on_command(&sampler->events, program,
+						   capture_command_pid(sampler->capture));
+	return perf_events_open_on_processes(&sampler->events, program, &target->pids);
+}
+
+/*
+ * A thread's own event starts a full period anew, and so never fires in one that lives less than
+ * that. A CPU's event has no such bias. But bystanders' faults or cycles would steer its period.
+ */
+static bool ready(struct source *source, struct error *err)
+{
+	struct sampler *sampler = (struct sampler *)source;
+	int program = bpf_program__fd(capture_bpf(sampler->capture)->progs.on_sample);
+	bool prefers_cpus = perf_event_kind_is_clock(sampler->events.kind) &&
+			    sampler->events.hz <= MAX_BYSTANDER_HZ;
+
+	return (!prefers_cpus && open_on_target(sampler, program)) ||
+	       perf_events_open_on_cpus(&sampler->events, program, err);
+}
+
+static void emit_sample(struct source *source, struct thread *thread,
+			const struct record_header *header, size_t size)
+{
+	struct capture *capture = ((struct sampler *)source)->capture;
+	const struct record_stack *record = (const void *)header;
+
+	if (header->kind != RECORD_SAMPLE || !thread)
+		return;
+
+	struct resolved_stack resolved = stacks_resolve(capture_stacks(capture), thread, header);
+	struct event event = {
+		.kind = EVENT_SAMPLE,
+		.thread = capture_thread_id(capture, thread),
+		.time_ns = header->time_ns,
+		.sample = { .stack = resolved.stack,
+			    .period = record->period,
+			    .end = resolved.end,
+			    .state = resolved.state,
+			    .cpu = record->cpu,
+			    .nest = capture_nest_id(capture, record->nest),
+			    .cycle = record->cycle,
+			    .flags = resolved.flags },
+	};
+
+	stream_emit(capture_stream(capture), &event);
+}
+
+static void stop(struct source *source)
+{
+	perf_events_close(&((struct sampler *)source)->events);
+}
+
+static void sampler_free(struct source *source)
+{
+	stop(source);
+	free(source);
+}
+
+struct source *sampler_new(const struct sampler_settings *settings, struct error *err)
+{
+	struct perf_events events;
+
+	if (!perf_events_init(&events, settings->event, settings->hz, err))
+		return NULL;
+
+	struct sampler *sampler = xcalloc(1, sizeof(*sampler));
+
+	sampler->events = events;
+	sampler->source = (struct source){
+		.configure = configure,
+		.start = start,
+		.describe = describe,
+		.ready = ready,
+		.record = emit_sample,
+		.stop = stop,
+		.free = sampler_free,
+	};
+	return &sampler->source;
+}

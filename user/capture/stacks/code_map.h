@@ -1,0 +1,46 @@
+/* Tells BPF which code one process maps, and remembers where BPF was out of date. */
+#pragma once
+
+#include "capture/stacks/runtime.h"
+#include "util/table.h"
+
+/* What the processes' maps share. */
+struct code_map_writer {
+	int fd; /* Of `code_maps`. */
+	u32 last_serial;
+	const struct stack_runtimes *runtimes;
+	struct table files; /* What we know of those that walks have met, by object id. */
+};
+
+/* All zeroes is a process that BPF knows nothing of. */
+struct process_code {
+	u32 serial;
+	u64 code_pages; /* mm->exec_vm at its latest miss. */
+	u64 complete_at_pages;
+	VEC(struct mapped_code) published;
+	VEC(u64) wanted; /* Starts of the mappings that walks have met, oldest first. */
+	/* Maps up to this serial were wrong somewhere between these addresses. */
+	u32 stale_serial;
+	u64 stale_start;
+	u64 stale_end;
+};
+
+struct code_map_writer code_map_writer_make(const struct stack_runtimes *runtimes);
+void code_map_writer_forget(struct code_map_writer *writer, const struct object *object);
+void code_map_writer_free(struct code_map_writer *writer);
+
+/* A walk has met this mapping. */
+void process_code_want(struct process_code *code, struct code_map_writer *writer,
+		       const struct mapping *mapping);
+/* Writes the process's code_map, if that changes it. */
+void process_code_publish(struct process_code *code, struct code_map_writer *writer,
+			  const struct process *process);
+void process_code_withdraw(struct process_code *code, struct code_map_writer *writer,
+			   const struct process *process);
+
+/* Whether a walk with this map may have taken the code at an address for what was there before. */
+static inline bool process_code_was_stale(const struct process_code *code, u32 serial, u64 address)
+{
+	return serial <= code->stale_serial && address >= code->stale_start &&
+	       address < code->stale_end;
+}

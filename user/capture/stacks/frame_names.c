@@ -1,0 +1,213 @@
+#include "capture/stacks/frame_names.h"
+
+#include "binary/source_lines.h"
+#include "capture/stacks/kernel_symbols.h"
+#include "capture/stacks/perf_map.h"
+#include "capture/stacks/rule_tables.h"
+#include "util/clock.h"
+#include "util/table.h"
+
+#define MAX_INLINED_FRAMES 64
+#define KERNEL_NAME "[kernel]"
+
+struct frame_run {
+	u32 first;
+	u32 count;
+};
+
+struct file_frames {
+	struct table runs; /* By file offset. */
+	VEC(u32) frames;   /* Each run has the outermost first. */
+};
+
+struct generated_names {
+	struct perf_map *map;
+	u64 read_ns;
+};
+
+struct frame_names {
+	struct catalog *catalog;
+	struct kernel_symbols *kernel;
+	struct table files;	/* By object id. */
+	struct table generated; /* By process id. */
+};
+
+struct frame_names *frame_names_new(struct catalog *catalog)
+{
+	struct frame_names *names = xcalloc(1, sizeof(*names));
+
+	names->catalog = catalog;
+	names->files = TABLE(u32, struct file_frames);
+	names->generated = TABLE(u32, struct generated_names);
+	return names;
+}
+
+static void file_frames_free(struct file_frames *file)
+{
+	table_free(&file->runs);
+	vec_free(&file->frames);
+}
+
+void frame_names_free(struct frame_names *names)
+{
+	if (!names)
+		return;
+	table_each(struct file_frames, file, &names->files)
+		file_frames_free(file);
+	table_each(struct generated_names, generated, &names->generated)
+		perf_map_free(generated->map);
+	table_free(&names->files);
+	table_free(&names->generated);
+	kernel_symbols_free(names->kernel);
+	free(names);
+}
+
+static u32 define_frame(struct frame_names *names, enum frame_kind kind, const char *object,
+			struct source_frame source)
+{
+	struct def_frame frame = {
+		.kind = kind,
+		.function = catalog_add_string(names->catalog, source.function),
+		.object = catalog_add_string(names->catalog, object),
+		.file = catalog_add_string(names->catalog, source.file),
+		.line = source.line,
+	};
+
+	return catalog_add_frame(names->catalog, &frame);
+}
+
+static u32 stack_on(struct frame_names *names, u32 caller, u32 frame)
+{
+	return catalog_add_stack(names->catalog, &(struct def_stack){ caller, frame });
+}
+
+static u32 add_named(struct frame_names *names, u32 caller, enum frame_kind kind,
+		     const char *object, const char *function)
+{
+	return stack_on(names, caller,
+			define_frame(names, kind, object, (struct source_frame){ function }));
+}
+
+u32 frame_names_add_kernel(struct frame_names *names, u32 caller, u64 address)
+{
+	if (!names->kernel) {
+		scoped_file *file = fopen("/proc/kallsyms", "re");
+
+		names->kernel = kernel_symbols_read(file);
+	}
+	return add_named(names, caller, FRAME_KERNEL, KERNEL_NAME,
+			 kernel_symbol_at(names->kernel, address) ?: KERNEL_NAME);
+}
+
+/* Unnamed code goes by where its function starts, so that its samples add up. */
+static char *function_name(const struct code_place *place, bool is_elf)
+{
+	const struct symbol *symbol =
+		is_elf ? binary_function_at(place->binary, place->address) : NULL;
+	u64 offset = place->offset, start, end;
+
+	if (symbol)
+		return symbol_demangle(symbol->name, false);
+	if (is_elf && binary_function_range(place->binary, place->address, &start, &end))
+		offset -= place->address - start;
+	return xasprintf("%s+0x%llx", place->object->name, offset);
+}
+
+static struct frame_run define_run(struct frame_names *names, struct file_frames *file,
+				   const struct mapping *mapping, u64 address)
+{
+	struct source_frame sources[MAX_INLINED_FRAMES] = {};
+	struct code_place place;
+	bool is_elf = code_place_find(mapping, address, &place);
+	size_t known =
+		is_elf ? source_frames_at(place.binary, place.address, sources, MAX_INLINED_FRAMES)
+		       : 0;
+	struct frame_run run = { file->frames.count, MAX(known, 1) };
+
+	for (size_t i = run.count; i-- > 0;) {
+		bool inlined = i + 1 < run.count;
+		scoped_free char *function =
+			inlined ? symbol_demangle(sources[i].function ?: "[inlined]", false)
+				: function_name(&place, is_elf);
+
+		sources[i].function = function;
+		vec_push(&file->frames, define_frame(names, inlined ? FRAME_INLINED : FRAME_NATIVE,
+						     place.object->path, sources[i]));
+	}
+	return run;
+}
+
+u32 frame_names_add_native(struct frame_names *names, u32 caller, const struct process *process,
+			   u64 address)
+{
+	const struct mapping *mapping = process_mapping_at(process, address);
+
+	if (!mapping)
+		return add_named(names, caller, FRAME_MARKER, NULL, "[unknown]");
+	if (!mapping->object) {
+		scoped_free char *name = xasprintf("[anon]+0x%llx", address - mapping->start);
+
+		return add_named(names, caller, FRAME_NATIVE, NULL, name);
+	}
+
+	struct file_frames *file = table_put(&names->files, &mapping->object->id);
+
+	if (!file->frames.count)
+		file->runs = TABLE(u64, struct frame_run);
+
+	struct frame_run *run =
+		table_put(&file->runs, &(u64){ address - mapping->start + mapping->offset });
+
+	if (!run->count)
+		*run = define_run(names, file, mapping, address);
+	for (u32 i = 0; i < run->count; i++)
+		caller = stack_on(names, caller, file->frames.items[run->first + i]);
+	return caller;
+}
+
+static struct perf_map *open_perf_map(const struct process *process)
+{
+	scoped_free char *path = xasprintf("/tmp/perf-%u.map", process_own_pid(process));
+	int fd = process_open_file(process, path);
+
+	return fd < 0 ? NULL : perf_map_new(fd);
+}
+
+u32 frame_names_add_generated(struct frame_names *names, u32 caller, const struct process *process,
+			      u64 address, u64 time_ns)
+{
+	struct generated_names *generated = table_put(&names->generated, &process->id);
+
+	/* Samples come in batches, and one look at the file serves all that were taken before it.
+	 */
+	if (time_ns >= generated->read_ns) {
+		generated->read_ns = clock_now_ns();
+		if (!generated->map)
+			generated->map = open_perf_map(process);
+		if (generated->map)
+			perf_map_update(generated->map);
+	}
+
+	const char *name = generated->map ? perf_map_name_at(generated->map, address) : NULL;
+
+	return name ? add_named(names, caller, FRAME_JIT, NULL, name)
+		    : frame_names_add_native(names, caller, process, address);
+}
+
+void frame_names_forget_process(struct frame_names *names, const struct process *process)
+{
+	struct generated_names *generated = table_find(&names->generated, &process->id);
+
+	if (generated)
+		perf_map_free(generated->map);
+	table_remove(&names->generated, &process->id);
+}
+
+void frame_names_forget_object(struct frame_names *names, const struct object *object)
+{
+	struct file_frames *file = table_find(&names->files, &object->id);
+
+	if (file)
+		file_frames_free(file);
+	table_remove(&names->files, &object->id);
+}

@@ -1,0 +1,13 @@
+/* Perf events by the names that perf(1) gives them. */
+#pragma once
+
+#include "util/error.h"
+
+struct perf_event_kind {
+	u32 type;
+	u64 config;
+};
+
+bool perf_event_kind_parse(const char *name, struct perf_event_kind *kind, struct error *err);
+/* Whether it counts CPU nanoseconds. */
+bool perf_event_kind_is_clock(struct perf_event_kind kind);

@@ -1,0 +1,259 @@
+#include "capture/stacks/stacks.h"
+
+#include "capture/bpf_loader.h"
+#include "capture/stacks/code_map.h"
+#include "capture/stacks/copied_walk.h"
+#include "capture/stacks/frame_names.h"
+#include "util/hash.h"
+
+#define KNOWN_STACKS (16 * 1024)
+
+/* Most samples repeat earlier ones frame for frame, and then each frame is one look here. */
+struct known_stack {
+	u64 word;
+	u64 address_space; /* A process and its mappings_version. 0 for the kernel. */
+	u32 caller;
+	u32 stack;
+};
+
+struct missed_walk {
+	u64 code_pages;
+	struct copied_walk copy;
+};
+
+struct stacks {
+	struct source source;
+	int rule_parts_fd;
+	struct stack_runtimes runtimes;
+	struct rule_tables *tables;
+	struct frame_names *names;
+	struct code_map_writer code_maps;
+	struct table processes;		/* struct process_code, by process id. */
+	VEC(struct missed_walk) missed; /* By walker. */
+	struct record_stack record;	/* The one being resolved. */
+	struct known_stack known[KNOWN_STACKS];
+};
+
+void stacks_configure(struct phasetrace_bpf *bpf)
+{
+	/* A preempted uprobe program keeps its walker, so a small machine needs a few spare. */
+	const int spare_cpus = 2;
+
+	bpf->rodata->walker_count = (libbpf_num_possible_cpus() + spare_cpus) * WALKERS_PER_CPU;
+	bpf_map__set_max_entries(bpf->maps.walkers, bpf->rodata->walker_count);
+	bpf_map__set_max_entries(bpf->maps.code_maps, MAX_CODE_MAPS);
+	bpf_map__set_max_entries(bpf->maps.rule_parts, MAX_RULE_PARTS);
+}
+
+static bool start(struct source *source, struct capture *capture, struct error *err)
+{
+	struct stacks *stacks = (struct stacks *)source;
+
+	stacks->rule_parts_fd = bpf_map__fd(capture_bpf(capture)->maps.rule_parts);
+	stacks->code_maps.fd = bpf_map__fd(capture_bpf(capture)->maps.code_maps);
+	stacks->names = frame_names_new(capture_stream(capture)->catalog);
+	return true;
+}
+
+static void keep_for_finishing(struct source *source, struct thread *thread,
+			       const struct record_header *header, size_t size)
+{
+	struct stacks *stacks = (struct stacks *)source;
+
+	if (header->kind == RECORD_WALK) {
+		const struct record_walk *record = (const void *)header;
+		struct missed_walk *missed = vec_at(&stacks->missed, record->walker);
+
+		copied_walk_free(&missed->copy);
+		missed->code_pages = record->code_pages;
+		memcpy(&missed->copy.walk, &record->walk,
+		       size - offsetof(struct record_walk, walk));
+	} else if (header->kind == RECORD_STACK_COPY) {
+		const struct record_stack_copy *record = (const void *)header;
+
+		copied_walk_add(&vec_at(&stacks->missed, record->walker)->copy, record->address,
+				record->bytes, size - offsetof(struct record_stack_copy, bytes));
+	}
+}
+
+/* Steps through the record's user frames from the root: `word` points at each one's last. */
+#define each_user_frame(word, record)                                      \
+	for (const u64 *word = (record)->words + (record)->word_count - 1; \
+	     word >= (record)->words + (record)->kernel_frames;            \
+	     word -= 1 + frame_word_data_words(*word))
+
+/* Finishes the walk, and gives BPF what it lacked before the slower work of naming begins. */
+static void finish_missed(struct stacks *stacks, struct process *process, struct process_code *code)
+{
+	struct missed_walk *missed = vec_at(&stacks->missed, stacks->record.walker);
+	struct walk_surroundings around = { process, &stacks->runtimes, stacks->tables };
+	const struct mapping *previous = NULL;
+
+	copied_walk_finish(&missed->copy, &around, &stacks->record);
+	copied_walk_free(&missed->copy);
+	rule_tables_upload(stacks->tables, stacks->rule_parts_fd);
+	each_user_frame(word, &stacks->record)
+	{
+		const struct mapping *mapping =
+			process_mapping_at(process, frame_word_address(*word));
+
+		if (mapping && mapping != previous)
+			process_code_want(code, &stacks->code_maps, mapping);
+		previous = mapping;
+	}
+	code->code_pages = missed->code_pages;
+	process_code_publish(code, &stacks->code_maps, process);
+}
+
+/* A frame that was stepped over with another library's rules leaves its callers in doubt. */
+static void cut_at_stale_code(struct record_stack *record, const struct process_code *code)
+{
+	each_user_frame(word, record)
+	{
+		if (process_code_was_stale(code, record->code_serial, frame_word_address(*word))) {
+			record->word_count = word + 1 - record->words;
+			record->end = STACK_IN_TRANSIT;
+		}
+	}
+}
+
+/* `process` is NULL for a kernel address. */
+static u32 add_file_frame(struct stacks *stacks, u32 caller, const struct process *process,
+			  u64 word)
+{
+	u64 space = process ? (u64)process->id << 32 | process->mappings_version : 0;
+	struct known_stack *known =
+		&stacks->known[hash_mix(hash_mix(space, word), caller) % KNOWN_STACKS];
+
+	if (known->word != word || known->caller != caller || known->address_space != space) {
+		u32 stack = process ? frame_names_add_native(stacks->names, caller, process,
+							     frame_word_address(word))
+				    : frame_names_add_kernel(stacks->names, caller, word);
+
+		*known = (struct known_stack){ word, space, caller, stack };
+	}
+	return known->stack;
+}
+
+static u32 add_user_frame(struct stacks *stacks, u32 caller, struct process *process,
+			  const u64 *word)
+{
+	enum code_kind kind = frame_word_kind(*word);
+
+	if (kind == CODE_GENERATED)
+		return frame_names_add_generated(stacks->names, caller, process,
+						 frame_word_address(*word),
+						 stacks->record.header.time_ns);
+	vec_each(runtime, &stacks->runtimes.list) {
+		if ((*runtime)->kind == kind)
+			return (*runtime)->add_frames(*runtime, process, caller, word);
+	}
+	return add_file_frame(stacks, caller, process, *word);
+}
+
+struct resolved_stack stacks_resolve(struct stacks *stacks, struct thread *thread,
+				     const struct record_header *header)
+{
+	const struct record_stack *sent = (const void *)header;
+	struct record_stack *record = &stacks->record;
+	struct process_code *code = table_put(&stacks->processes, &thread->process->id);
+	u32 stack = 0;
+
+	memcpy(record, sent, offsetof(struct record_stack, words) + sent->word_count * WORD_BYTES);
+	if (record->code_serial <= code->stale_serial)
+		cut_at_stale_code(record, code);
+	if (record->end == WALK_MISSED)
+		finish_missed(stacks, thread->process, code);
+	each_user_frame(word, record) stack = add_user_frame(stacks, stack, thread->process, word);
+	/* All but the leaf are return addresses. */
+	for (size_t i = record->kernel_frames; i-- > 0;)
+		stack = add_file_frame(stacks, stack, NULL, record->words[i] - (i > 0));
+	return (struct resolved_stack){
+		.stack = stack,
+		.end = record->end,
+		.state = record->state ?: (record->kernel_frames ? STATE_KERNEL : STATE_USER),
+		.flags = record->flags,
+	};
+}
+
+void stacks_add_runtime(struct stacks *stacks, struct stack_runtime *runtime)
+{
+	vec_push(&stacks->runtimes.list, runtime);
+}
+
+void stacks_code_changed(struct stacks *stacks, const struct process *process)
+{
+	struct process_code *code = table_find(&stacks->processes, &process->id);
+
+	if (code && code->serial)
+		process_code_publish(code, &stacks->code_maps, process);
+}
+
+static void process_changed(struct source *source, struct process *process, bool held)
+{
+	stacks_code_changed((struct stacks *)source, process);
+}
+
+static void process_gone(struct source *source, struct process *process)
+{
+	struct stacks *stacks = (struct stacks *)source;
+	struct process_code *code = table_find(&stacks->processes, &process->id);
+
+	if (!code)
+		return;
+	process_code_withdraw(code, &stacks->code_maps, process);
+	table_remove(&stacks->processes, &process->id);
+	frame_names_forget_process(stacks->names, process);
+}
+
+static void object_gone(struct source *source, struct object *object)
+{
+	struct stacks *stacks = (struct stacks *)source;
+
+	rule_tables_forget(stacks->tables, stacks->rule_parts_fd, object);
+	code_map_writer_forget(&stacks->code_maps, object);
+	frame_names_forget_object(stacks->names, object);
+}
+
+static void stacks_free(struct source *source)
+{
+	struct stacks *stacks = (struct stacks *)source;
+
+	table_each(struct process_code, code, &stacks->processes) {
+		vec_free(&code->published);
+		vec_free(&code->wanted);
+	}
+	table_free(&stacks->processes);
+	vec_each(missed, &stacks->missed)
+		copied_walk_free(&missed->copy);
+	vec_free(&stacks->missed);
+	vec_free(&stacks->runtimes.list);
+	code_map_writer_free(&stacks->code_maps);
+	frame_names_free(stacks->names);
+	rule_tables_free(stacks->tables);
+	free(stacks);
+}
+
+struct stacks *stacks_new(void)
+{
+	struct stacks *stacks = xcalloc(1, sizeof(*stacks));
+
+	stacks->source = (struct source){
+		.buffer_bytes = LEAST_BUFFER_BYTES,
+		.start = start,
+		.process_changed = process_changed,
+		.record = keep_for_finishing,
+		.process_gone = process_gone,
+		.object_gone = object_gone,
+		.free = stacks_free,
+	};
+	stacks->tables = rule_tables_new();
+	stacks->code_maps = code_map_writer_make(&stacks->runtimes);
+	stacks->processes = TABLE(u32, struct process_code);
+	return stacks;
+}
+
+struct source *stacks_source(struct stacks *stacks)
+{
+	return &stacks->source;
+}
