@@ -33,6 +33,9 @@ struct function_plan {
 struct plan_rules {
 	/* Nothing that the process maps is a stack hazard (stack_hazard.h). */
 	bool trampoline_harmless;
+	/* Nor a hazard in signal handlers. That is enough where all that a function calls is known.
+	 */
+	bool closed_trampoline_harmless;
 	/* Addresses at which the kernel has refused a probe. */
 	const u64 *refused;
 	size_t refused_count;
@@ -41,11 +44,15 @@ struct plan_rules {
 /*
  * `entry` and `exit` are templates for the sites. Their operands are as the calling convention
  * has them at the function's first instruction and at its return; the planner rewrites them for
- * the sites that it chooses, and sets pairing, flags, condition and frame.
+ * the sites that it chooses, and sets pairing, flags, condition and frame. Without `exit`, only
+ * the entry is planned. REG_IP in a template is `address`.
  */
 bool function_plan_make(struct function_plan *plan, struct binary *binary, u64 address,
 			const struct site *entry, const struct site *exit,
 			const struct plan_rules *rules, struct error *err);
+
+/* What one call is expected to cost, in hits on an emulated instruction. */
+double function_plan_cost(const struct function_plan *plan);
 
 /* What a probe on exactly this instruction would be. False if the kernel takes none there. */
 bool probe_kind_at(struct binary *binary, u64 address, enum probe_kind *kind);

@@ -1,23 +1,91 @@
 #include "probe/stack_hazard.h"
 
-static const struct {
-	const char *name;
+#include "probe/plan/x86_stack_switch.h"
+
+#define IMPORTS "imports "
+
+struct hazardous_import {
 	const char *reason;
-} hazardous_imports[] = {
-	{ "_Unwind_Resume", "imports _Unwind_Resume" },
-	{ "__cxa_throw", "imports __cxa_throw" },
-	{ "backtrace", "imports backtrace" },
-	{ "pthread_cancel", "imports pthread_cancel" },
-	{ "pthread_exit", "imports pthread_exit" },
-	{ "swapcontext", "imports swapcontext" },
+	bool in_signals;
 };
+
+static const struct hazardous_import hazardous_imports[] = {
+	{ IMPORTS "__gxx_personality_v0" },
+	{ IMPORTS "__cxa_throw" },
+	{ IMPORTS "_Unwind_Resume" },
+	{ IMPORTS "_Unwind_RaiseException" },
+	{ IMPORTS "_Unwind_ForcedUnwind" },
+	{ IMPORTS "pthread_cancel" },
+	{ IMPORTS "pthread_exit" },
+	{ IMPORTS "thrd_exit" },
+	{ IMPORTS "makecontext" },
+	{ IMPORTS "setcontext" },
+	{ IMPORTS "swapcontext" },
+	/* Profilers and allocators take backtraces wherever the program happens to be. */
+	{ IMPORTS "backtrace", true },
+	{ IMPORTS "_Unwind_Backtrace", true },
+	{ IMPORTS "unw_backtrace", true },
+	{ IMPORTS "_ULx86_64_step", true },
+	{ IMPORTS "mcount", true },
+	{ IMPORTS "__fentry__", true },
+	{ IMPORTS "pthread_setcanceltype", true },
+	/* The kernel drops pending returns when it sees a trampoline set on a higher stack. */
+	{ IMPORTS "sigaltstack", true },
+};
+
+static const char *hazardous_import(struct binary *binary, bool in_signals)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(hazardous_imports); i++) {
+		const struct hazardous_import *import = &hazardous_imports[i];
+
+		if ((import->in_signals || !in_signals) &&
+		    binary_imports(binary, import->reason + strlen(IMPORTS)))
+			return import->reason;
+	}
+	return NULL;
+}
+
+/* It has all of these means, but uses them only for a file that imports them. */
+static bool is_c_library(struct binary *binary)
+{
+	static const char *const prefixes[] = { "libc.so", "libc.musl-", "libpthread.so",
+						"ld-linux-", "ld-musl-" };
+	const char *name = binary_soname(binary) ?: lbasename(binary_path(binary));
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+		if (text_starts(name, prefixes[i]))
+			return true;
+	}
+	return false;
+}
 
 const char *stack_hazard(struct binary *binary)
 {
+	if (is_c_library(binary))
+		return NULL;
 	if (binary_is_go(binary))
 		return "is a Go program";
-	for (size_t i = 0; i < ARRAY_SIZE(hazardous_imports); i++)
-		if (binary_imports(binary, hazardous_imports[i].name))
-			return hazardous_imports[i].reason;
-	return NULL;
+
+	const char *reason = hazardous_import(binary, false);
+
+	if (reason)
+		return reason;
+	if (binary_section(binary, ".gcc_except_table").size)
+		return "has exception handlers";
+	return stack_switch_find(binary) ? "unwinds or switches stacks" : NULL;
+}
+
+bool stack_hazard_in_signals(struct binary *binary)
+{
+	static const char *const installers[] = { "sigaction", "signal", "__sysv_signal",
+						  "sigset" };
+
+	/* A file that needs no library shows nothing in its imports. */
+	if (binary_is_go(binary) || !binary_needed(binary, 0) || hazardous_import(binary, true))
+		return true;
+	for (size_t i = 0; i < ARRAY_SIZE(installers); i++) {
+		if (binary_imports(binary, installers[i]))
+			return true;
+	}
+	return false;
 }

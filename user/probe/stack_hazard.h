@@ -8,3 +8,9 @@
 
 /* Completes "the file ...", as in "imports swapcontext". NULL if the file is harmless. */
 const char *stack_hazard(struct binary *binary);
+
+/*
+ * For a file that is a hazard: whether it may also unwind or switch stacks in the middle of code
+ * that never calls it, as a signal handler can.
+ */
+bool stack_hazard_in_signals(struct binary *binary);

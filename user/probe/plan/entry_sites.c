@@ -1,0 +1,139 @@
+#include "probe/plan/entry_sites.h"
+
+#include "probe/plan/go_prologue.h"
+#include "probe/plan/listing.h"
+#include "probe/plan/site_motion.h"
+
+/* Only assembly jumps into the middle of a function, and then from the same source file. */
+#define NEIGHBOURHOOD_BYTES 8192
+
+/* Whether bytes that look like a jump are, or may be, one that is not in the graph. */
+static bool is_foreign_jump(const struct flow_graph *graph, u64 address)
+{
+	scoped(listing_free) struct listing listing = {};
+	struct instruction prefixed;
+
+	if (flow_graph_has(graph, address) || flow_node_over(graph, address))
+		return false;
+	listing_read(&listing, graph->binary, address);
+	if (!listing.begins || listing_begins(&listing, address))
+		return true;
+	return listing_begins(&listing, address - 1) &&
+	       instruction_decode(graph->binary, address - 1, &prefixed) && prefixed.target &&
+	       prefixed.length == instruction_length(binary_read(graph->binary, address,
+								 MAX_INSTRUCTION_BYTES)) +
+					  1;
+}
+
+/* Whether other functions run code in (entry, last], as mempcpy does in memcpy. */
+static bool is_shared(const struct flow_graph *graph, u64 last)
+{
+	u64 entry = flow_node(graph, ENTRY_NODE)->instruction.address;
+	const struct symbol *symbol = binary_function_at(graph->binary, last);
+	struct region code;
+
+	if (symbol && symbol->address > entry)
+		return true;
+	for (size_t i = 0; (code = binary_code(graph->binary, i)).size; i++) {
+		u64 offset = entry - code.address;
+
+		if (offset >= code.size)
+			continue;
+		code = region_part(code, offset - MIN(offset, NEIGHBOURHOOD_BYTES),
+				   2 * NEIGHBOURHOOD_BYTES);
+		for (u64 at = 0;
+		     (at = instruction_find_jump(code, at, entry + 1, last)) < code.size; at++) {
+			if (is_foreign_jump(graph, code.address + at))
+				return true;
+		}
+	}
+	return false;
+}
+
+/* The flags that a site needs because of the ways that lead back to this node. */
+static u8 flags_for_joins(const struct flow_graph *graph, u32 index)
+{
+	const struct flow_node *node = flow_node(graph, index);
+	bool is_blind = graph->blind_jump != NO_NODE;
+	u8 flags = 0;
+
+	flow_each_in(edge, graph, index)
+	{
+		if ((edge->from == node->parent && !edge->is_jump) ||
+		    (flow_node(graph, edge->from)->is_orphan && !is_blind && index == ENTRY_NODE))
+			continue;
+		if (index == ENTRY_NODE && flow_part_of(graph, edge->from)->is_tail_called)
+			flags |= SITE_REENTERS;
+		else
+			flags |= SITE_LOOPS;
+	}
+	if (is_blind && index != ENTRY_NODE &&
+	    node->height == flow_node(graph, graph->blind_jump)->height)
+		flags |= SITE_LOOPS;
+	return flags;
+}
+
+static u32 next_in_line(const struct flow_graph *graph, u32 index)
+{
+	flow_each_out(edge, graph, index)
+	{
+		if (!edge->is_jump)
+			return edge->to;
+	}
+	return NO_NODE;
+}
+
+static void offer(const struct placement *placement, struct entry_sites *sites, u32 index,
+		  const struct holdings *holdings, struct site site)
+{
+	const struct flow_graph *graph = placement->graph;
+	const struct register_move *sp = &holdings->of[REG_SP];
+	struct entry_site offered = { index, site, sp->from == REG_SP && sp->bytes && !sp->addend };
+
+	if (!placement_allows(placement, index) || !site_move_from_entry(&offered.site, holdings))
+		return;
+	/* Of several single-stepped sites, only the first and the last can be the best. */
+	if (sites->count > 1 && !flow_node(graph, vec_last(sites)->node)->instruction.emulated)
+		sites->count--;
+	vec_push(sites, offered);
+}
+
+static void walk_line(const struct placement *placement, struct entry_sites *sites)
+{
+	const struct flow_graph *graph = placement->graph;
+	u64 prologue_last = go_prologue_last(graph, placement->entry.pairing);
+	struct holdings holdings = holdings_at_entry();
+	struct site site = placement->entry;
+	u32 index = ENTRY_NODE;
+
+	for (int skipped = 0; index != NO_NODE && skipped <= MAX_SKIPPED; skipped++) {
+		const struct instruction *instruction = &flow_node(graph, index)->instruction;
+		bool in_prologue = instruction->address <= prologue_last;
+		u8 flags = in_prologue ? 0 : flags_for_joins(graph, index);
+
+		/* Only for want of anything else does a site go into a loop. */
+		if (flags & ~site.flags && sites->count)
+			return;
+		site.flags |= flags;
+		site.condition = CONDITION_ALWAYS;
+		if (instruction->address == prologue_last && instruction->condition)
+			site.condition = condition_negated(instruction->condition);
+		if (!in_prologue || site.condition)
+			offer(placement, sites, index, &holdings, site);
+		if (!placement_may_skip(instruction) ||
+		    (instruction->flow != FLOW_NEXT && !in_prologue))
+			return;
+		holdings_advance(&holdings, instruction);
+		index = next_in_line(graph, index);
+	}
+}
+
+void entry_sites_find(const struct placement *placement, struct entry_sites *sites)
+{
+	const struct flow_graph *graph = placement->graph;
+
+	walk_line(placement, sites);
+	while (sites->count && vec_last(sites)->node != ENTRY_NODE &&
+	       is_shared(graph, flow_node(graph, vec_last(sites)->node)->instruction.address))
+		sites->count--;
+}
