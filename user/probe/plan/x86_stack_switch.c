@@ -95,9 +95,7 @@ static bool yields_own(const struct own_frame *frame, const struct instruction *
 		return is_own(frame, instruction->move.from);
 	if (instruction->updates & REG_BIT(reg))
 		return is_own(frame, reg) && !exchanges;
-	if (memory->loads)
-		return is_own_slot(frame, memory);
-	return is_own(frame, memory->base) || is_own(frame, memory->index);
+	return memory->loads && is_own_slot(frame, memory);
 }
 
 /* False if the instruction points sp elsewhere. */

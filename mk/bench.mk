@@ -1,0 +1,10 @@
+# `make bench` runs every benchmark in tests/bench. `make bench BENCH="calls startup"` runs some.
+
+BENCH ?= $(filter-out common,$(basename $(notdir $(sort $(wildcard tests/bench/*.py)))))
+
+.PHONY: bench
+bench: setup-build setup-test setup-bench
+	$(MAKE) -j$$(nproc) all
+	@status=0; for name in $(BENCH); do \
+		$(TEST_ENV) $(PYTHON) tests/bench/$$name.py || status=1; \
+	done; exit $$status
