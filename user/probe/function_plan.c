@@ -102,6 +102,8 @@ static void consider_direct_exits(struct choice *best, const struct placement *p
 		}
 		if ((entry->site.flags & SITE_LOOPS) && (entry->site.flags & SITE_REENTERS))
 			end_at_reentries(placement, &plan);
+		if (plan.hits[PROBE_RETURN])
+			plan.sites.items[0].site.flags |= SITE_TAIL_TRAMPOLINE;
 		if (placement->graph->is_incomplete)
 			plan.caveat =
 				"runs code that cannot be decoded, so calls may stay unfinished";
@@ -121,6 +123,7 @@ static void consider_trampoline(struct choice *best, const struct placement *pla
 
 		struct function_plan plan = plan_entry(placement, entry);
 
+		plan.sites.items[0].site.flags |= SITE_TRAMPOLINE;
 		placement_add_trampoline(placement, &plan, entry->node, 1);
 		consider(&cheapest, placement->graph, plan);
 	}
@@ -131,20 +134,6 @@ static void consider_trampoline(struct choice *best, const struct placement *pla
 		consider(best, placement->graph, cheapest.plan);
 	else
 		vec_free(&cheapest.plan.sites);
-}
-
-static void flag_trampoline(const struct flow_graph *graph, struct function_plan *plan)
-{
-	struct site *entry = &plan->sites.items[0].site;
-
-	if (!plan->hits[PROBE_RETURN])
-		return;
-	entry->flags |= SITE_TRAMPOLINE;
-	/* A tail call that cannot be followed may lead anywhere, also back here. */
-	vec_each(node, &graph->nodes) {
-		if (node->departure == DEPARTURE_TAIL_CALL && !(entry->flags & SITE_LOOPS))
-			entry->flags |= SITE_REENTERS;
-	}
 }
 
 static struct site site_at_frame(const struct site *template, enum pairing pairing)
@@ -203,7 +192,6 @@ bool function_plan_make(struct function_plan *plan, struct binary *binary, u64 a
 	if (!best.plan.sites.count)
 		return error_set(err, 0, "the kernel takes no probe at the end of the function");
 	*plan = best.plan;
-	flag_trampoline(&graph, plan);
 	if (exit && is_go && placement.entry.pairing == PAIR_BY_FRAME &&
 	    flow_part_of(&graph, ENTRY_NODE)->has_calls)
 		plan->caveat = "hides its goroutine, so a call stays unfinished if its stack moves";

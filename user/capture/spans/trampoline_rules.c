@@ -3,9 +3,15 @@
 #include "probe/stack_hazard.h"
 #include "probe/x86_seccomp.h"
 
+enum hazard {
+	HAZARD_NONE,
+	HAZARD_WHEN_CALLED,
+	HAZARD_ANYWHERE,
+};
+
 void trampoline_judge_init(struct trampoline_judge *judge)
 {
-	*judge = (struct trampoline_judge){ !seccomp_sees_trampoline(), TABLE(u32, bool) };
+	*judge = (struct trampoline_judge){ !seccomp_sees_trampoline(), TABLE(u32, enum hazard) };
 }
 
 void trampoline_judge_free(struct trampoline_judge *judge)
@@ -18,29 +24,38 @@ void trampoline_judge_forget(struct trampoline_judge *judge, const struct object
 	table_remove(&judge->hazards, &object->id);
 }
 
+static enum hazard hazard_of_file(struct binary *binary)
+{
+	if (binary && !stack_hazard(binary))
+		return HAZARD_NONE;
+	return binary && !stack_hazard_in_signals(binary) ? HAZARD_WHEN_CALLED : HAZARD_ANYWHERE;
+}
+
 /* Code that we cannot read, like a JIT's, may do anything. */
-static bool is_hazard(struct trampoline_judge *judge, struct object *object)
+static enum hazard hazard_of(struct trampoline_judge *judge, struct object *object)
 {
 	if (!object)
-		return true;
+		return HAZARD_ANYWHERE;
 	if (object->path[0] == '[')
-		return false;
+		return HAZARD_NONE;
 
-	bool *known = table_find(&judge->hazards, &object->id);
+	enum hazard *known = table_find(&judge->hazards, &object->id);
 
 	if (!known) {
 		known = table_put(&judge->hazards, &object->id);
-		*known = !object_binary(object) || stack_hazard(object_binary(object));
+		*known = hazard_of_file(object_binary(object));
 	}
 	return *known;
 }
 
 struct plan_rules trampoline_rules(struct trampoline_judge *judge, const struct process *process)
 {
-	struct plan_rules rules = { .trampoline_harmless = judge->kernel_is_safe };
+	enum hazard worst = judge->kernel_is_safe ? HAZARD_NONE : HAZARD_ANYWHERE;
 
-	vec_each(mapping, &process->mappings)
-		rules.trampoline_harmless =
-			rules.trampoline_harmless && !is_hazard(judge, mapping->object);
-	return rules;
+	vec_each(mapping, &process->mappings) {
+		if (worst != HAZARD_ANYWHERE)
+			worst = MAX(worst, hazard_of(judge, mapping->object));
+	}
+	return (struct plan_rules){ .trampoline_harmless = worst == HAZARD_NONE,
+				    .closed_trampoline_harmless = worst != HAZARD_ANYWHERE };
 }

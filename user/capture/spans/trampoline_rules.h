@@ -18,5 +18,6 @@ struct plan_rules trampoline_rules(struct trampoline_judge *judge, const struct 
 
 static inline bool plan_rules_allow_alike(const struct plan_rules *a, const struct plan_rules *b)
 {
-	return a->trampoline_harmless == b->trampoline_harmless;
+	return a->trampoline_harmless == b->trampoline_harmless &&
+	       a->closed_trampoline_harmless == b->closed_trampoline_harmless;
 }

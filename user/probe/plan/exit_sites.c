@@ -204,7 +204,7 @@ static void place_trampolines(const struct tail *tail, struct function_plan *pla
 	vec_each(index, &tail->trampolines) {
 		const struct flow_node *jump = flow_node(tail->graph, *index);
 
-		placement_add_trampoline(tail->placement, plan, *index, jump->runs);
+		placement_add_trampoline(tail->placement, plan, *index, MAX(jump->runs, MIN_RUNS));
 		plan->hits[placement_kind(&jump->instruction)] += hits_at(tail, *index);
 	}
 }
