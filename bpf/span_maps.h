@@ -48,14 +48,20 @@ static __always_inline __u64 stack_word(__u64 address)
 	return word;
 }
 
+/* The return trampoline begins a page, which a return address does once in 4,096 times. */
+static __always_inline bool is_trampoline(__u64 address)
+{
+	const __u64 page_mask = 4095;
+
+	return address && !(address & page_mask);
+}
+
 /* Whether the frame that opened a span is still there: an exception or longjmp leaves no trace. */
 static __always_inline bool span_frame_is_intact(const struct open_span *span, __u64 frame)
 {
-	const __u64 page_mask = 4095;
 	__u64 word = stack_word(frame);
 
-	/* The return trampoline begins a page, which a return address does once in 4,096 times. */
-	return word && (word == span->return_address || !(word & page_mask));
+	return (word && word == span->return_address) || is_trampoline(word);
 }
 
 /* In span_nesting.bpf.c. Each moves `key` outwards until it names such a span, or none. */

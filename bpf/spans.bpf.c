@@ -242,13 +242,20 @@ __noinline int span_watch_frame(const struct site *site, const struct thread_sta
 		return 0;
 	span->flags |= SPAN_HAS_FRAME;
 	span->return_address = 0;
-	if (site->flags & SITE_TRAMPOLINE) {
-		if (!span->parent.phase || trampoline_fits(thread))
-			return 0;
+	if (site->flags & (SITE_TRAMPOLINE | SITE_TAIL_TRAMPOLINE) && span->parent.phase &&
+	    !trampoline_fits(thread))
 		span->flags |= SPAN_UNWATCHED;
-	}
+	else if (site->flags & SITE_TRAMPOLINE)
+		return 0;
 	span->return_address = stack_word(frame);
 	return 0;
+}
+
+/* Whether an open span's own call can have led to this hit on its entry. */
+static __always_inline bool may_lead_back(const struct site *site, const struct hit *hit)
+{
+	return site->flags & (SITE_LOOPS | SITE_REENTERS | SITE_TRAMPOLINE) ||
+	       (site->flags & SITE_TAIL_TRAMPOLINE && is_trampoline(stack_word(hit->key.position)));
 }
 
 /* A closed span to reuse. NULL if the hit begins no call, or there is no room. */
@@ -268,8 +275,8 @@ claim_span(const struct site *site, const struct thread_state *thread, const str
 	}
 	if (!span->start_ns)
 		return span;
-	if (site->flags & (SITE_LOOPS | SITE_REENTERS | SITE_TRAMPOLINE) &&
-	    span_is_current(span, hit) && !(span->flags & SPAN_UNWATCHED)) {
+	if (may_lead_back(site, hit) && span_is_current(span, hit) &&
+	    !(span->flags & SPAN_UNWATCHED)) {
 		if (site->flags & SITE_LOOPS)
 			return NULL;
 		span_finish(site, thread, span, bpf_ktime_get_ns());

@@ -69,6 +69,8 @@ enum site_flags {
 	SITE_REENTERS = 4,
 	/* It is the rest of another function of the phase: a hit from there is no new call. */
 	SITE_CONTINUES = 32,
+	/* Some of its exits are direct, and others set the trampoline at a tail call. */
+	SITE_TAIL_TRAMPOLINE = 16,
 	/* The capture sets these two: the site is a return probe; each span is a cycle. */
 	SITE_AT_TRAMPOLINE = 64,
 	SITE_IS_CYCLE = 128,

@@ -1,9 +1,9 @@
 #include "probe/function_plan.h"
 
+#include "binary/go_table.h"
 #include "probe/plan/entry_sites.h"
 #include "probe/plan/exit_sites.h"
 #include "probe/plan/flow_estimate.h"
-#include "probe/plan/go_prologue.h"
 #include "probe/plan/site_motion.h"
 #include "probe/plan/trampoline.h"
 
@@ -78,7 +78,7 @@ static void end_at_reentries(const struct placement *placement, struct function_
 	struct site site = placement->exit;
 
 	plan->sites.items[0].site.flags &= ~SITE_REENTERS;
-	site.operand_mask = 0;
+	site_drop_results(&site);
 	flow_each_in(edge, graph, ENTRY_NODE)
 	{
 		site.condition = flow_node(graph, edge->from)->instruction.condition;
@@ -136,11 +136,70 @@ static void consider_trampoline(struct choice *best, const struct placement *pla
 		vec_free(&cheapest.plan.sites);
 }
 
-static struct site site_at_frame(const struct site *template, enum pairing pairing)
+static void forbid_trampoline(struct plan_rules *rules)
+{
+	rules->trampoline_harmless = rules->closed_trampoline_harmless = false;
+}
+
+static struct function_plan plan_call(struct placement *placement)
+{
+	const struct flow_graph *graph = placement->graph;
+	scoped_vec struct entry_sites entries = {};
+	struct choice best = {};
+	struct go_function go;
+	bool is_go = go_function_at(graph->binary, flow_entry(graph), &go);
+	/* Assembly may keep anything in the goroutine's register. */
+	bool has_goroutine = is_go && !go.is_assembly && go_passes_in_registers(graph->binary);
+
+	placement->entry.pairing = has_goroutine ? PAIR_BY_GOROUTINE : PAIR_BY_FRAME;
+	placement->exit.pairing = placement->entry.pairing;
+	if (is_go || trampoline_would_disturb(graph))
+		forbid_trampoline(&placement->rules);
+	entry_sites_find(placement, &entries);
+	consider_direct_exits(&best, placement, &entries);
+	consider_trampoline(&best, placement, &entries);
+	if (is_go && !has_goroutine && flow_part_of(graph, ENTRY_NODE)->has_calls)
+		best.plan.caveat =
+			"hides its goroutine, so a call stays unfinished if its stack moves";
+	return best.plan;
+}
+
+static struct function_plan plan_entry_alone(const struct placement *placement)
+{
+	scoped_vec struct entry_sites entries = {};
+	struct choice best = {};
+
+	entry_sites_find(placement, &entries);
+	vec_each(entry, &entries) {
+		struct function_plan plan = plan_entry(placement, entry);
+
+		if (entry->site.flags & SITE_LOOPS)
+			plan.caveat = "loops back to its start, and each round counts as an entry";
+		plan.sites.items[0].site.flags = 0;
+		consider(&best, placement->graph, plan);
+	}
+	return best.plan;
+}
+
+static struct function_plan plan_exit_alone(struct placement *placement)
+{
+	struct function_plan plan = {};
+
+	/* No span watches the frame, so nothing would notice the kernel's limit of depth. */
+	forbid_trampoline(&placement->rules);
+	placement->exits_stand_alone = true;
+
+	scoped(tail_free) struct tail *tail = tail_find(placement);
+
+	if (!tail_place_exits(tail, NO_NODE, &plan))
+		vec_free(&plan.sites);
+	return plan;
+}
+
+static struct site site_at_return_address(const struct site *template)
 {
 	struct site site = template ? *template : (struct site){};
 
-	site.pairing = pairing;
 	site.flags = 0;
 	site.condition = CONDITION_ALWAYS;
 	site.frame_base = REG_SP;
@@ -148,54 +207,23 @@ static struct site site_at_frame(const struct site *template, enum pairing pairi
 	return site;
 }
 
-static struct placement placement_make(const struct flow_graph *graph, bool is_go,
-				       const struct site *entry, const struct site *exit,
-				       const struct plan_rules *rules)
-{
-	enum pairing pairing =
-		is_go && go_keeps_goroutine(graph) ? PAIR_BY_GOROUTINE : PAIR_BY_FRAME;
-	struct placement placement = { graph, *rules, site_at_frame(entry, pairing),
-				       site_at_frame(exit, pairing) };
-
-	if (is_go || site_reads_register(&placement.exit, REG_IP) ||
-	    trampoline_would_disturb(graph))
-		placement.rules.trampoline_harmless = placement.rules.closed_trampoline_harmless =
-			false;
-	return placement;
-}
-
 bool function_plan_make(struct function_plan *plan, struct binary *binary, u64 address,
 			const struct site *entry, const struct site *exit,
 			const struct plan_rules *rules, struct error *err)
 {
+	struct flow_limits limits = { MAX_FUNCTION_INSTRUCTIONS, .stops_at_tail_calls = !entry };
 	scoped(flow_graph_free) struct flow_graph graph;
-	scoped_vec struct entry_sites entries = {};
-	bool is_go = go_owns(binary, address);
-	struct choice best = {};
+	struct placement placement = { &graph, *rules, site_at_return_address(entry),
+				       site_at_return_address(exit) };
 
-	*plan = (struct function_plan){};
-	flow_graph_build(&graph, binary, address, MAX_FUNCTION_INSTRUCTIONS);
+	flow_graph_build(&graph, binary, address, limits);
 	flow_estimate(&graph);
-
-	struct placement placement = placement_make(&graph, is_go, entry, exit, rules);
-
-	entry_sites_find(&placement, &entries);
-	if (!entries.count)
-		return error_set(err, 0, "the kernel takes no probe at the start of the function");
-	if (exit) {
-		consider_direct_exits(&best, &placement, &entries);
-		consider_trampoline(&best, &placement, &entries);
-	} else {
-		vec_each(site, &entries)
-			consider(&best, &graph, plan_entry(&placement, site));
-	}
-	if (!best.plan.sites.count)
-		return error_set(err, 0, "the kernel takes no probe at the end of the function");
-	*plan = best.plan;
-	if (exit && is_go && placement.entry.pairing == PAIR_BY_FRAME &&
-	    flow_part_of(&graph, ENTRY_NODE)->has_calls)
-		plan->caveat = "hides its goroutine, so a call stays unfinished if its stack moves";
-	return true;
+	if (entry && exit)
+		*plan = plan_call(&placement);
+	else
+		*plan = entry ? plan_entry_alone(&placement) : plan_exit_alone(&placement);
+	return plan->sites.count ||
+	       error_set(err, 0, "no instruction there both takes a probe and sees every call");
 }
 
 bool probe_kind_at(struct binary *binary, u64 address, enum probe_kind *kind)
@@ -223,7 +251,8 @@ size_t ifunc_candidates(struct binary *binary, u64 resolver, u64 *addresses, siz
 	scoped(flow_graph_free) struct flow_graph graph;
 	size_t count = 0;
 
-	flow_graph_build(&graph, binary, resolver, MAX_RESOLVER_INSTRUCTIONS);
+	flow_graph_build(&graph, binary, resolver,
+			 (struct flow_limits){ MAX_RESOLVER_INSTRUCTIONS });
 	vec_each(node, &graph.nodes) {
 		u64 address = instruction_constant(&node->instruction);
 

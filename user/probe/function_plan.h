@@ -44,8 +44,10 @@ struct plan_rules {
 /*
  * `entry` and `exit` are templates for the sites. Their operands are as the calling convention
  * has them at the function's first instruction and at its return; the planner rewrites them for
- * the sites that it chooses, and sets pairing, flags, condition and frame. Without `exit`, only
- * the entry is planned. REG_IP in a template is `address`.
+ * the sites that it chooses, and sets pairing, flags, condition and frame.
+ *
+ * If one of the two is NULL, the other end is planned as a point on its own: it has no trampoline,
+ * keeps its pairing, and each call hits one of its sites once.
  */
 bool function_plan_make(struct function_plan *plan, struct binary *binary, u64 address,
 			const struct site *entry, const struct site *exit,

@@ -106,34 +106,12 @@ static void resolve_call(const struct resolver *resolver, const struct found_fun
 	}
 }
 
-/* Lets the planner time the whole function, and keeps the sites of the end that is wanted. */
 static void plan_function_end(const struct resolver *resolver,
 			      const struct found_function *function, enum site_role wanted,
 			      const struct site *site, struct phase_match *match)
 {
-	struct site ends[] = { [SITE_ENTER] = {}, [SITE_EXIT] = {} };
-	struct plan_rules rules = *resolver->rules;
-	size_t kept = 0;
-
-	/* No span watches the frame, so nothing would notice the kernel's limit of depth. */
-	rules.trampoline_harmless = false;
-	ends[wanted] = *site;
-	ends[SITE_ENTER].role = SITE_ENTER;
-	ends[SITE_EXIT].role = SITE_EXIT;
-	if (!plan_function(resolver, function, &ends[SITE_ENTER], &ends[SITE_EXIT], &rules, match))
-		return;
-	vec_each(planned, &match->plan.sites) {
-		if (planned->site.role != wanted)
-			continue;
-		planned->site.role = site->role;
-		planned->site.pairing = site->pairing;
-		planned->site.flags = 0;
-		match->plan.sites.items[kept++] = *planned;
-	}
-	match->plan.sites.count = kept;
-	memset(match->plan.hits, 0, sizeof(match->plan.hits));
-	vec_each(planned, &match->plan.sites)
-		match->plan.hits[planned->kind] += 1.0F / kept;
+	plan_function(resolver, function, wanted == SITE_ENTER ? site : NULL,
+		      wanted == SITE_EXIT ? site : NULL, resolver->rules, match);
 }
 
 static bool check_instruction(const struct resolver *resolver,

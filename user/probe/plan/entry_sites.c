@@ -28,7 +28,7 @@ static bool is_foreign_jump(const struct flow_graph *graph, u64 address)
 /* Whether other functions run code in (entry, last], as mempcpy does in memcpy. */
 static bool is_shared(const struct flow_graph *graph, u64 last)
 {
-	u64 entry = flow_node(graph, ENTRY_NODE)->instruction.address;
+	u64 entry = flow_entry(graph);
 	const struct symbol *symbol = binary_function_at(graph->binary, last);
 	struct region code;
 
@@ -101,7 +101,7 @@ static void offer(const struct placement *placement, struct entry_sites *sites, 
 static void walk_line(const struct placement *placement, struct entry_sites *sites)
 {
 	const struct flow_graph *graph = placement->graph;
-	u64 prologue_last = go_prologue_last(graph, placement->entry.pairing);
+	u64 prologue_last = go_prologue_last(graph, placement->entry.pairing == PAIR_BY_GOROUTINE);
 	struct holdings holdings = holdings_at_entry();
 	struct site site = placement->entry;
 	u32 index = ENTRY_NODE;

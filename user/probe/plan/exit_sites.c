@@ -72,12 +72,18 @@ static void add_departure(struct tail *tail, u32 index)
 	if (flow_node(tail->graph, index)->departure == DEPARTURE_TAIL_CALL) {
 		if (plan_trampoline(tail, index))
 			return;
-		/* The callee has yet to compute what the operands stand for. */
-		site.operand_mask = 0;
-		memset(site.operands, 0, sizeof(site.operands));
+		site_drop_results(&site);
 		tail->ends_early = true;
 	}
 	add_to_tail(tail, index, 0, &site);
+}
+
+static bool can_share_site(const struct tail *tail, const struct tail_node *a,
+			   const struct tail_node *b)
+{
+	/* If `a` took a site of its own, a call would hit both that and the shared one. */
+	return !tail->placement->exits_stand_alone &&
+	       memcmp(&a->site, &b->site, sizeof(a->site)) == 0;
 }
 
 static void extend_tail(struct tail *tail, u32 index)
@@ -90,7 +96,7 @@ static void extend_tail(struct tail *tail, u32 index)
 	{
 		const struct tail_node *next = tail_node(tail, edge->to);
 
-		if (!next || (first && memcmp(&first->site, &next->site, sizeof(next->site)) != 0))
+		if (!next || (first && !can_share_site(tail, first, next)))
 			return;
 		first = next;
 		length = MAX(length, next->length + 1);

@@ -13,7 +13,7 @@ struct tail *tail_find(const struct placement *placement);
 void tail_free(struct tail **tail);
 
 /*
- * Adds the cheapest sites, given that the entry's node is probed anyway. False if some path has
- * no instruction that takes a probe.
+ * Adds the cheapest sites, given that the entry's node, unless it is NO_NODE, is probed anyway.
+ * False if some path has no instruction that takes a probe.
  */
 bool tail_place_exits(struct tail *tail, u32 entry, struct function_plan *plan);

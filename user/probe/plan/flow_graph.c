@@ -15,7 +15,7 @@ struct arrival {
 
 struct builder {
 	struct flow_graph *graph;
-	size_t max_nodes;
+	struct flow_limits limits;
 	bool finding_orphans;
 	struct table part_at;
 	/*
@@ -93,7 +93,8 @@ static void decode_node(struct builder *builder, const struct arrival *arrival,
 			   !part_holds(flow_part_of(graph, arrival->from), arrival->address);
 	u64 slot = leaves_part ? callee_stub_slot(graph->binary, arrival->address) : 0;
 
-	if (slot) {
+	if (slot || (leaves_part && builder->limits.stops_at_tail_calls &&
+		     is_tail_call(graph, flow_node(graph, arrival->from)))) {
 		node->is_stub = true;
 		node->part = flow_node(graph, arrival->from)->part;
 		node->instruction = (struct instruction){
@@ -213,7 +214,7 @@ static void arrive(struct builder *builder, struct arrival arrival)
 	struct flow_graph *graph = builder->graph;
 	const u32 *known = table_find(&graph->node_at, &arrival.address);
 
-	if (!known && graph->nodes.count >= builder->max_nodes) {
+	if (!known && graph->nodes.count >= builder->limits.max_nodes) {
 		graph->is_incomplete = true;
 		return;
 	}
@@ -272,7 +273,7 @@ static void explore_orphans(struct builder *builder, u32 part_index)
 	for (; address < part.end; address = next_orphan(graph, address, part.end)) {
 		graph->parts.items[part_index].has_orphans = true;
 		if (!listing_begins(&listing, address) || flow_graph_has(graph, address) ||
-		    graph->nodes.count >= builder->max_nodes) {
+		    graph->nodes.count >= builder->limits.max_nodes) {
 			graph->is_incomplete |= part.has_indirect_jumps;
 			return;
 		}
@@ -315,17 +316,18 @@ static void classify_jump(struct flow_graph *graph, u32 index)
 	graph->is_incomplete |= !part->end;
 }
 
-void flow_graph_build(struct flow_graph *graph, struct binary *binary, u64 entry, size_t max_nodes)
+void flow_graph_build(struct flow_graph *graph, struct binary *binary, u64 entry,
+		      struct flow_limits limits)
 {
-	struct builder builder = { graph, max_nodes, .part_at = TABLE(u64, u32) };
+	struct builder builder = { graph, limits, .part_at = TABLE(u64, u32) };
 
 	*graph = (struct flow_graph){ binary, .node_at = TABLE(u64, u32), .blind_jump = NO_NODE };
 	vec_extend(&graph->edges, 1);
 	explore(&builder, entry);
 	builder.finding_orphans = true;
-	for (u32 i = 0; i < graph->parts.count && graph->nodes.count < max_nodes; i++)
+	for (u32 i = 0; i < graph->parts.count && graph->nodes.count < limits.max_nodes; i++)
 		explore_orphans(&builder, i);
-	graph->is_incomplete |= graph->nodes.count >= max_nodes;
+	graph->is_incomplete |= graph->nodes.count >= limits.max_nodes;
 	vec_each(index, &builder.unresolved_jumps)
 		classify_jump(graph, *index);
 

@@ -31,7 +31,7 @@ struct flow_node {
 	s32 height;
 	s32 bp_height;
 	enum departure departure;
-	bool is_stub;	/* It stands for a whole PLT stub, which other callers share. */
+	bool is_stub;	/* It stands for all of a PLT stub or callee, which others share. */
 	bool is_orphan; /* No known path leads here from the entry. */
 
 	/* Set by flow_estimate(). */
@@ -76,7 +76,13 @@ struct flow_graph {
 	bool loses_stack;
 };
 
-void flow_graph_build(struct flow_graph *graph, struct binary *binary, u64 entry, size_t max_nodes);
+struct flow_limits {
+	size_t max_nodes;
+	bool stops_at_tail_calls;
+};
+
+void flow_graph_build(struct flow_graph *graph, struct binary *binary, u64 entry,
+		      struct flow_limits limits);
 void flow_graph_free(struct flow_graph *graph);
 
 /* The node that begins before this address and covers it, or NULL. */
@@ -90,6 +96,11 @@ static inline bool flow_graph_has(const struct flow_graph *graph, u64 address)
 static inline struct flow_node *flow_node(const struct flow_graph *graph, u32 index)
 {
 	return &graph->nodes.items[index];
+}
+
+static inline u64 flow_entry(const struct flow_graph *graph)
+{
+	return flow_node(graph, ENTRY_NODE)->instruction.address;
 }
 
 static inline const struct flow_part *flow_part_of(const struct flow_graph *graph, u32 index)

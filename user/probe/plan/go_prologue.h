@@ -2,15 +2,9 @@
 #pragma once
 
 #include "probe/plan/flow_graph.h"
-#include "site.h"
-
-/* False for the C functions of a Go program. */
-bool go_owns(struct binary *binary, u64 address);
-/* Whether a register holds the goroutine throughout, as none need in assembly. */
-bool go_keeps_goroutine(const struct flow_graph *graph);
 
 /*
  * The address of the last instruction that must run before a span begins, or 0. It is the final
  * branch of the check that grows the stack and starts over, or else the load of the goroutine.
  */
-u64 go_prologue_last(const struct flow_graph *graph, enum pairing pairing);
+u64 go_prologue_last(const struct flow_graph *graph, bool needs_goroutine);

@@ -39,11 +39,9 @@ void placement_add(const struct placement *placement, struct function_plan *plan
 		   const struct site *site, double hits)
 {
 	const struct instruction *instruction = &flow_node(placement->graph, node)->instruction;
-	u64 entry = flow_node(placement->graph, ENTRY_NODE)->instruction.address;
 	struct planned_site planned = { instruction->address, .kind = placement_kind(instruction),
 					.site = *site };
 
-	site_shift_register(&planned.site, REG_IP, instruction->address - entry);
 	vec_push(&plan->sites, planned);
 	plan->hits[planned.kind] += hits;
 }
@@ -54,7 +52,7 @@ void placement_add_trampoline(const struct placement *placement, struct function
 	struct planned_site planned = { flow_node(placement->graph, node)->instruction.address,
 					.kind = PROBE_RETURN, .site = placement->exit };
 
-	site_shift_register(&planned.site, REG_SP, WORD_BYTES);
+	site_move_past_return(&planned.site);
 	vec_push(&plan->sites, planned);
 	plan->hits[PROBE_RETURN] += hits;
 }

@@ -16,6 +16,8 @@ struct placement {
 	/* The sites as they would be at the first instruction, and at a return. */
 	struct site entry;
 	struct site exit;
+	/* No open span will tell which hits matter, so each return must hit just one site. */
+	bool exits_stand_alone;
 };
 
 bool placement_allows(const struct placement *placement, u32 node);

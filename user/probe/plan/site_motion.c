@@ -129,23 +129,23 @@ bool site_move_before(struct site *site, const struct instruction *instruction)
 	return relocate_site(site, find_source, instruction);
 }
 
-void site_shift_register(struct site *site, enum reg reg, s64 distance)
+void site_move_past_return(struct site *site)
 {
-	if (site->frame_base == reg)
-		site->frame_offset -= distance;
+	site->frame_offset -= WORD_BYTES;
 	each_operand(operand, site)
 	{
-		if (operand->base == reg)
-			operand->offset[0] -= distance;
+		if (operand->base == REG_SP)
+			operand->offset[0] -= WORD_BYTES;
 	}
 }
 
-bool site_reads_register(const struct site *site, enum reg reg)
+void site_drop_results(struct site *site)
 {
+	const u32 lasting = REGS_CALLEE_SAVED | REG_BIT(REG_NONE);
+
 	each_operand(operand, site)
 	{
-		if (operand->base == reg || operand->index == reg)
-			return true;
+		if (operand->loads || (REG_BIT(operand->base) | REG_BIT(operand->index)) & ~lasting)
+			site->operand_mask &= ~(1 << (operand - site->operands));
 	}
-	return false;
 }

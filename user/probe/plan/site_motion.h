@@ -17,6 +17,7 @@ void holdings_advance(struct holdings *holdings, const struct instruction *instr
 bool site_move_from_entry(struct site *site, const struct holdings *holdings);
 bool site_move_before(struct site *site, const struct instruction *instruction);
 
-/* For a site whose ip or sp is this much higher than its operands assume. */
-void site_shift_register(struct site *site, enum reg reg, s64 distance);
-bool site_reads_register(const struct site *site, enum reg reg);
+/* For a site that runs once the return address has been popped. */
+void site_move_past_return(struct site *site);
+/* For a site that runs before a tail call: drops the operands that the callee may yet change. */
+void site_drop_results(struct site *site);

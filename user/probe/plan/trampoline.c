@@ -105,7 +105,7 @@ static void note_calls(struct call_search *search, const struct flow_graph *grap
 
 static bool callees_allow(const struct flow_graph *graph, bool must_be_closed)
 {
-	u64 root = flow_node(graph, ENTRY_NODE)->instruction.address;
+	u64 root = flow_entry(graph);
 	struct call_search search = { graph->binary, root, .is_closed = true };
 	size_t budget = must_be_closed ? CLOSURE_BUDGET : RECURSION_BUDGET, next = 0;
 
@@ -114,7 +114,8 @@ static bool callees_allow(const struct flow_graph *graph, bool must_be_closed)
 	       (search.is_closed || !must_be_closed)) {
 		scoped(flow_graph_free) struct flow_graph callee;
 
-		flow_graph_build(&callee, graph->binary, search.found.items[next++], budget);
+		flow_graph_build(&callee, graph->binary, search.found.items[next++],
+				 (struct flow_limits){ budget });
 		budget -= callee.nodes.count;
 		search.recurses |= flow_graph_has(&callee, root);
 		note_calls(&search, &callee);
