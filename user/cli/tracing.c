@@ -39,7 +39,7 @@ bool tracing_add_sources(struct tracing *tracing, struct error *err)
 	tracing->spans.on_waiting = say_waiting;
 	if (tracing->phases.count)
 		add_source(tracing, span_source_new(&tracing->spans, &tracing->target));
-	return !tracing->sample || error_set(err, 0, "this build cannot sample");
+	return !tracing->sample || add_source(tracing, sampler_new(&tracing->sampler, err));
 }
 
 void tracing_free(struct tracing *tracing)
