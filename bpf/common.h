@@ -38,6 +38,9 @@
 		__type(value, value_type);               \
 	} name __weak SEC(".maps")
 
+/* Linux 6.1 takes no map key from memory that a global function was passed, but does a copy. */
+#define copy_of(key) ((const typeof(key)[]){ key })
+
 static __always_inline void *array_at(void *array, __u32 index)
 {
 	return bpf_map_lookup_elem(array, &index);

@@ -1,15 +1,5 @@
 #include "operand.h"
 
-__noinline long register_read(__u32 reg)
-{
-	__u64 *registers = (__u64 *)bpf_task_pt_regs(bpf_get_current_task_btf());
-	__u64 word = reg - 1, value = 0;
-
-	if (word < sizeof(struct pt_regs) / sizeof(value))
-		bpf_probe_read_kernel(&value, sizeof(value), registers + word);
-	return value;
-}
-
 __noinline int operand_read(const struct operand *operand, __u64 *value)
 {
 	if (!operand || !value)

@@ -8,7 +8,15 @@
 extern int operand_read(const struct operand *operand, __u64 *value);
 
 /* A register of the probed thread, by enum reg. */
-extern long register_read(__u32 reg);
+static __always_inline long register_read(__u32 reg)
+{
+	__u64 *registers = (__u64 *)bpf_task_pt_regs(bpf_get_current_task_btf());
+	__u64 word = reg - 1, value = 0;
+
+	if (word < sizeof(struct pt_regs) / sizeof(value))
+		bpf_probe_read_kernel(&value, sizeof(value), registers + word);
+	return value;
+}
 
 static __always_inline bool site_has(const struct site *site, enum operand_use use)
 {

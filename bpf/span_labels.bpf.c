@@ -7,6 +7,14 @@ DEFINE_HASH(label_keys, __u32, struct label_key, 1);
 DEFINE_HASH(nests, struct nest_key, __u32, 1);
 DEFINE_HASH(nest_keys, __u32, struct nest_key, 1);
 
+/* A key does not fit in what is left of the 512 bytes of stack that a call chain shares. */
+struct {
+	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__type(key, int);
+	__type(value, struct label_key);
+} label_drafts SEC(".maps");
+
 __u32 numbers_used;
 /* Spans that were counted under a plainer name or nest, because a map was full. */
 __u64 unlabelled_spans;
@@ -53,28 +61,37 @@ static __always_inline bool read_name(const struct site *site, char *text)
 	return bpf_probe_read_user_str(text, LABEL_BYTES, (void *)address) > 0;
 }
 
-/* `label` is what the span has so far: a name from its entry can gain a group at its exit. */
-__noinline int label_at(const struct site *site, __u32 label)
+static __always_inline void draft_label(struct label_key *key, const struct site *site, __u32 label)
 {
-	struct label_key key = {};
-
-	if (!site)
-		return label;
-
 	const struct label_key *earlier = bpf_map_lookup_elem(&label_keys, &label);
 
 	if (earlier)
-		bpf_probe_read_kernel(&key, sizeof(key), earlier);
-	key.phase = site->phase;
+		bpf_probe_read_kernel(key, sizeof(*key), earlier);
+	else
+		__builtin_memset(key, 0, sizeof(*key));
+	key->phase = site->phase;
 	if (site_has(site, OPERAND_NAME))
-		key.has_text = read_name(site, key.text);
+		key->has_text = read_name(site, key->text);
 	if (site_has(site, OPERAND_GROUP)) {
-		key.has_group = site_read(site, OPERAND_GROUP, &key.group);
-		key.group_is_signed = site->operands[OPERAND_GROUP].is_signed;
+		key->has_group = site_read(site, OPERAND_GROUP, &key->group);
+		key->group_is_signed = site->operands[OPERAND_GROUP].is_signed;
 	}
+}
 
-	__u32 number = number_of(&labels, &label_keys, &key);
+/* `label` is what the span has so far: a name from its entry can gain a group at its exit. */
+__noinline int label_at(const struct site *site, __u32 label)
+{
+	if (!site)
+		return label;
 
+	struct label_key *key = bpf_task_storage_get(&label_drafts, bpf_get_current_task_btf(),
+						     NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+	__u32 number = 0;
+
+	if (key) {
+		draft_label(key, site, label);
+		number = number_of(&labels, &label_keys, key);
+	}
 	if (!number)
 		__sync_fetch_and_add(&unlabelled_spans, 1);
 	return number ?: label;

@@ -20,8 +20,9 @@ static __always_inline __u64 remainder_of(__u64 whole, __u64 part)
 	return whole > part ? whole - part : 0;
 }
 
-static __noinline void send_span(const struct site *site, const struct thread_state *thread,
-				 const struct open_span *span, __u64 duration_ns, __u32 purpose)
+static __always_inline void send_span(const struct site *site, const struct thread_state *thread,
+				      const struct open_span *span, __u64 duration_ns,
+				      __u32 purpose)
 {
 	struct record_span record = {
 		.header = record_header(RECORD_SPAN, thread, span->start_ns),

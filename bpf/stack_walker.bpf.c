@@ -66,7 +66,7 @@ WALK_INLINE const struct goroutine *walker_goroutine(struct walker *walker)
 /* NULL too if it has changed during this walk. */
 static __always_inline const struct code_map *code_map_of(struct walker *walker)
 {
-	const struct code_map *map = bpf_map_lookup_elem(&code_maps, &walker->process);
+	const struct code_map *map = bpf_map_lookup_elem(&code_maps, copy_of(walker->process));
 
 	return map && map->serial == walker->record.code_serial ? map : NULL;
 }
@@ -236,7 +236,7 @@ __noinline int stack_finish(struct walker *walker)
 	if (!walker)
 		return false;
 
-	const struct code_map *map = bpf_map_lookup_elem(&code_maps, &walker->process);
+	const struct code_map *map = bpf_map_lookup_elem(&code_maps, copy_of(walker->process));
 	struct walker *context = walker;
 	bool sent;
 
