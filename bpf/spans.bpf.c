@@ -287,10 +287,34 @@ claim_span(const struct site *site, const struct thread_state *thread, const str
 	return span;
 }
 
+/* Whether the hit only carries on the innermost span's call. Any later one is recursion. */
+__noinline int span_continues(const struct site *site, struct thread_state *thread,
+			      const struct hit *hit)
+{
+	if (!site || !thread || !hit)
+		return false;
+
+	const struct span_key *innermost = innermost_of(site, thread, hit);
+	struct span_key key = innermost ? *innermost : (struct span_key){};
+
+	if (!key.phase || !span_find_enclosing(&key, &hit->place) || key.phase != site->phase)
+		return false;
+
+	struct open_span *span = find_span(&key);
+
+	if (!span || span->flags & SPAN_CONTINUED || span->start_ns < hit->since_ns)
+		return false;
+	span->flags |= SPAN_CONTINUED;
+	if (site->flags & SITE_TRAMPOLINE)
+		trampoline_fits(thread);
+	return true;
+}
+
 __noinline int span_enter(const struct site *site, struct thread_state *thread,
 			  const struct hit *hit)
 {
-	if (!site || !thread || !hit)
+	if (!site || !thread || !hit ||
+	    (site->flags & SITE_CONTINUES && span_continues(site, thread, hit)))
 		return 0;
 
 	struct open_span *span = claim_span(site, thread, hit);
@@ -307,6 +331,8 @@ __noinline int span_enter(const struct site *site, struct thread_state *thread,
 	__u32 previous_label = span->label;
 
 	span->flags &= SPAN_CACHED;
+	if (site->flags & SITE_CONTINUES)
+		span->flags |= SPAN_CONTINUED;
 	span->thread = thread->id;
 	span->label = site->phase;
 	span->children_ns = span->recursive_ns = span->worker = span->items = 0;

@@ -57,6 +57,7 @@ enum span_flags {
 	SPAN_UNWATCHED = 2, /* The kernel had no room for its return probe. */
 	SPAN_IS_CYCLE = 4,
 	SPAN_HAS_FRAME = 8,
+	SPAN_CONTINUED = 16, /* It has passed a site that has SITE_CONTINUES. */
 };
 
 /* The `open_spans` map, by struct span_key. */

@@ -58,3 +58,13 @@ u64 cli_duration(const char *text)
 		cli_usage_error(&err);
 	return ns;
 }
+
+int cli_split_command(int argc, char **argv, char ***command)
+{
+	int own = 1;
+
+	while (own < argc && !text_equal(argv[own], "--"))
+		own++;
+	*command = own + 1 < argc ? argv + own + 1 : NULL;
+	return own;
+}

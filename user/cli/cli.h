@@ -25,3 +25,6 @@ _Noreturn void cli_usage_error(const struct error *err);
 /* The value of a numeric option, or a usage error. */
 u64 cli_number(const char *option, const char *text, u64 least, u64 most);
 u64 cli_duration(const char *text);
+
+/* Stores the command after "--", or NULL. Returns how many arguments come before it. */
+int cli_split_command(int argc, char **argv, char ***command);

@@ -231,11 +231,8 @@ void tracing_share_input(struct argp_state *state, const struct argp *argp)
 
 void tracing_parse(struct tracing *tracing, const struct argp *argp, int argc, char **argv)
 {
-	int own = 1;
+	int own = cli_split_command(argc, argv, &tracing->target.command);
 
-	while (own < argc && !text_equal(argv[own], "--"))
-		own++;
-	tracing->target.command = own + 1 < argc ? argv + own + 1 : NULL;
 	tracing->sampler.event = "cpu-clock";
 	tracing->sampler.hz = tracing->sampler.hz ?: SAMPLER_DEFAULT_HZ;
 	argp_parse(argp, own, argv, 0, NULL, tracing);

@@ -11,6 +11,7 @@
 
 #include "process/proc_fs.h"
 #include "util/clock.h"
+#include "util/files.h"
 #include "util/hash.h"
 #include "util/table.h"
 
@@ -123,7 +124,7 @@ static int open_through_thread(u32 tid, const struct mapped_file *file, const ch
 	scoped_free char *range =
 		xasprintf("/proc/%u/map_files/%llx-%llx", tid, file->start, file->end);
 	scoped_free char *executable = xasprintf("/proc/%u/exe", tid);
-	scoped_fd by_range = open_regular_file(open(range, O_PATH | O_CLOEXEC));
+	scoped_fd by_range = open_regular(NULL, range);
 
 	/* Some overlayfs versions show a mapping's inode from another layer. */
 	if (has_inode(by_range, file->inode) || (by_range >= 0 && link_leads_to(range, path)))
@@ -135,7 +136,7 @@ static int open_through_thread(u32 tid, const struct mapped_file *file, const ch
 	if (has_inode(by_path, file->inode))
 		return take_fd(&by_path);
 
-	scoped_fd by_executable = open_regular_file(open(executable, O_PATH | O_CLOEXEC));
+	scoped_fd by_executable = open_regular(NULL, executable);
 
 	return has_inode(by_executable, file->inode) ? take_fd(&by_executable) : -1;
 }

@@ -3,10 +3,9 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/openat2.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/sysmacros.h>
+
+#include "util/files.h"
 
 bool proc_check_mounted(struct error *err)
 {
@@ -128,24 +127,9 @@ bool proc_visit_code(u32 tid, void (*visit)(void *context, const struct mapped_f
 	return maps;
 }
 
-int open_regular_file(int path_fd)
-{
-	scoped_fd fd = path_fd;
-	scoped_free char *link = xasprintf("/proc/self/fd/%d", fd);
-	struct stat status;
-
-	if (fd < 0 || fstat(fd, &status) || !S_ISREG(status.st_mode))
-		return -1;
-	/* Without O_NONBLOCK, the owner of a lease on the file could keep us waiting. */
-	return open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-}
-
 int proc_open_in_root(u32 tid, const char *path)
 {
-	scoped_free char *root_path = xasprintf("/proc/%u/root", tid);
-	scoped_fd root = open(root_path, O_PATH | O_CLOEXEC);
-	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
+	scoped_free char *root = xasprintf("/proc/%u/root", tid);
 
-	return root < 0 ? -1
-			: open_regular_file(syscall(SYS_openat2, root, path, &how, sizeof(how)));
+	return open_regular(root, path);
 }

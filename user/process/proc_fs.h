@@ -33,6 +33,3 @@ bool proc_visit_code(u32 tid, void (*visit)(void *context, const struct mapped_f
 
 /* Opens a regular file by a thread's own path for it, without leaving its root. Or -1. */
 int proc_open_in_root(u32 tid, const char *path);
-
-/* Trades an O_PATH descriptor for one to read, unless it is a device, FIFO or the like. Or -1. */
-int open_regular_file(int path_fd);
