@@ -76,6 +76,8 @@ bool binary_function_begins_at(struct binary *binary, u64 address);
 bool binary_imports(struct binary *binary, const char *name);
 /* The symbol that the loader binds a GOT slot to, or NULL. */
 const char *binary_slot_symbol(struct binary *binary, u64 slot_address);
+/* The file's own function of that name, unless it is weak and so likely replaced; else 0. */
+u64 binary_slot_own_function(struct binary *binary, u64 slot_address);
 /* The address that a word of data holds once the loader has relocated it, or 0. */
 u64 binary_pointer_at(struct binary *binary, u64 address);
 /* The index-th library that it needs, or NULL. */

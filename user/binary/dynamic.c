@@ -150,6 +150,12 @@ bool binary_imports(struct binary *binary, const char *name)
 	return false;
 }
 
+static bool is_own_function(const Elf64_Sym *symbol)
+{
+	return symbol->st_shndx != SHN_UNDEF &&
+	       symbol->st_info == ELF64_ST_INFO(STB_GLOBAL, STT_FUNC);
+}
+
 static void add_slots(struct binary *binary, struct region relocations)
 {
 	Elf64_Rela relocation;
@@ -162,11 +168,12 @@ static void add_slots(struct binary *binary, struct region relocations)
 		    region_item(binary->dynamic.symbols, ELF64_R_SYM(relocation.r_info), &symbol))
 			vec_push(&binary->slots,
 				 { relocation.r_offset,
-				   region_string(binary->dynamic.strings, symbol.st_name) });
+				   region_string(binary->dynamic.strings, symbol.st_name),
+				   is_own_function(&symbol) ? symbol.st_value : 0 });
 	}
 }
 
-const char *binary_slot_symbol(struct binary *binary, u64 slot_address)
+static struct slot slot_at(struct binary *binary, u64 slot_address)
 {
 	if (first_use(&binary->loaded.slots)) {
 		add_slots(binary, binary->dynamic.relocations);
@@ -177,7 +184,17 @@ const char *binary_slot_symbol(struct binary *binary, u64 slot_address)
 	size_t count = vec_count_up_to(&binary->slots, slot_address);
 	const struct slot *slot = count ? &binary->slots.items[count - 1] : NULL;
 
-	return slot && slot->address == slot_address ? slot->name : NULL;
+	return slot && slot->address == slot_address ? *slot : (struct slot){};
+}
+
+const char *binary_slot_symbol(struct binary *binary, u64 slot_address)
+{
+	return slot_at(binary, slot_address).name;
+}
+
+u64 binary_slot_own_function(struct binary *binary, u64 slot_address)
+{
+	return slot_at(binary, slot_address).own_function;
 }
 
 static void load_pointers(struct binary *binary)

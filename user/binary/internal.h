@@ -19,6 +19,7 @@ struct dynamic_tables {
 struct slot {
 	u64 address;
 	const char *name;
+	u64 own_function;
 };
 
 struct relocated_pointer {

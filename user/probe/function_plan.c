@@ -82,7 +82,7 @@ static void end_at_reentries(const struct placement *placement, struct function_
 	flow_each_in(edge, graph, ENTRY_NODE)
 	{
 		site.condition = flow_node(graph, edge->from)->instruction.condition;
-		if (flow_part_of(graph, edge->from)->is_tail_called && edge->is_jump &&
+		if (flow_reenters(graph, edge) && edge->is_jump &&
 		    placement_allows(placement, edge->from))
 			placement_add(placement, plan, edge->from, &site, 0);
 	}
@@ -211,7 +211,9 @@ bool function_plan_make(struct function_plan *plan, struct binary *binary, u64 a
 			const struct site *entry, const struct site *exit,
 			const struct plan_rules *rules, struct error *err)
 {
-	struct flow_limits limits = { MAX_FUNCTION_INSTRUCTIONS, .stops_at_tail_calls = !entry };
+	struct flow_limits limits = { MAX_FUNCTION_INSTRUCTIONS, .stops_at_tail_calls = !entry,
+				      .assumes_own_functions =
+					      entry && !rules->trampoline_harmless };
 	scoped(flow_graph_free) struct flow_graph graph;
 	struct placement placement = { &graph, *rules, site_at_return_address(entry),
 				       site_at_return_address(exit) };

@@ -15,7 +15,6 @@ static const struct hazardous_import hazardous_imports[] = {
 	{ IMPORTS "_Unwind_Resume" },
 	{ IMPORTS "_Unwind_RaiseException" },
 	{ IMPORTS "_Unwind_ForcedUnwind" },
-	{ IMPORTS "pthread_cancel" },
 	{ IMPORTS "pthread_exit" },
 	{ IMPORTS "thrd_exit" },
 	{ IMPORTS "makecontext" },
@@ -28,7 +27,7 @@ static const struct hazardous_import hazardous_imports[] = {
 	{ IMPORTS "_ULx86_64_step", true },
 	{ IMPORTS "mcount", true },
 	{ IMPORTS "__fentry__", true },
-	{ IMPORTS "pthread_setcanceltype", true },
+	{ IMPORTS "pthread_cancel", true },
 	/* The kernel drops pending returns when it sees a trampoline set on a higher stack. */
 	{ IMPORTS "sigaltstack", true },
 };
@@ -77,8 +76,10 @@ const char *stack_hazard(struct binary *binary)
 
 bool stack_hazard_in_signals(struct binary *binary)
 {
-	static const char *const installers[] = { "sigaction", "signal", "__sysv_signal",
-						  "sigset" };
+	/* With these, the C library calls back from functions that otherwise never do. */
+	static const char *const installers[] = { "fopencookie",   "register_printf_specifier",
+						  "sigaction",	   "signal",
+						  "__sysv_signal", "sigset" };
 
 	/* A file that needs no library shows nothing in its imports. */
 	if (binary_is_go(binary) || !binary_needed(binary, 0) || hazardous_import(binary, true))

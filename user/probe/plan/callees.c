@@ -1,19 +1,14 @@
 #include "probe/plan/callees.h"
 
-/* A star stands for the rest of a name. */
-static bool matches(const char *pattern, const char *name)
+/* `list` has a space before each name. A star stands for the rest of a name. */
+static bool is_listed(const char *list, const char *name)
 {
-	while (*pattern && *pattern == *name) {
-		pattern++;
-		name++;
-	}
-	return *pattern == '*' || *pattern == *name;
-}
+	const char start[] = { ' ', *name, '\0' };
 
-static bool matches_any(const char *const *patterns, size_t count, const char *name)
-{
-	for (size_t i = 0; *name && i < count; i++) {
-		if (matches(patterns[i], name))
+	for (const char *at = list; *name && (at = strstr(at, start)); at++) {
+		size_t length = strcspn(at + 1, " *");
+
+		if (strncmp(at + 1, name, length) == 0 && (at[1 + length] == '*' || !name[length]))
 			return true;
 	}
 	return false;
@@ -55,142 +50,65 @@ bool callee_grows_stack(const char *name)
 
 bool callee_never_returns(const char *name)
 {
-	static const char *const names[] = {
-		"_Exit",
-		"_Unwind_Resume",
-		"__assert_fail",
-		"__chk_fail",
-		"__cxa_bad_cast",
-		"__cxa_bad_typeid",
-		"__cxa_call_unexpected",
-		"__cxa_rethrow",
-		"__cxa_throw",
-		"__cxa_throw_bad_array_new_length",
-		"__fortify_fail",
-		"__libc_fatal",
-		"__longjmp_chk",
-		"__stack_chk_fail*",
-		"_ZSt9terminatev",
-		"_exit",
-		"_longjmp",
-		"abort",
-		"exit",
-		"longjmp",
-		"pthread_exit",
-		"runtime.gopanic",
-		"runtime.panicBounds",
-		"runtime.panicIndex*",
-		"runtime.panicSlice*",
-		"runtime.panicdivide",
-		"runtime.panicdottype*",
-		"runtime.panicshift",
-		"runtime.panicwrap",
-		"runtime.throw",
-		"siglongjmp",
-	};
+	static const char list[] =
+		" _Exit _exit abort exit pthread_exit longjmp _longjmp siglongjmp __longjmp_chk"
+		" __assert_fail __chk_fail __fortify_fail __libc_fatal __stack_chk_fail*"
+		" _Unwind_Resume _ZSt9terminatev __cxa_bad_cast __cxa_bad_typeid"
+		" __cxa_call_unexpected __cxa_rethrow __cxa_throw __cxa_throw_bad_array_new_length"
+		" runtime.gopanic runtime.throw runtime.panicBounds runtime.panicIndex*"
+		" runtime.panicSlice* runtime.panicdivide runtime.panicdottype* runtime.panicshift"
+		" runtime.panicwrap";
 
-	return matches_any(names, ARRAY_SIZE(names), name) || callee_grows_stack(name) ||
+	return is_listed(list, name) || callee_grows_stack(name) ||
 	       (text_starts(name, "_ZSt") && strstr(name, "__throw_"));
 }
 
 bool callee_needs_return_address(const char *name)
 {
-	static const char *const names[] = {
-		"_Unwind_*", "__libc_dlopen_mode", "__sigsetjmp", "__vfork",   "_setjmp",
-		"backtrace", "dl_iterate_phdr",	   "dlmopen",	  "dlopen",    "dlsym",
-		"dlvsym",    "getcontext",	   "setjmp",	  "sigsetjmp", "swapcontext",
-		"vfork",
-	};
+	static const char list[] =
+		" dlopen dlmopen dlsym dlvsym dl_iterate_phdr __libc_dlopen_mode backtrace _Unwind_*"
+		" setjmp _setjmp sigsetjmp __sigsetjmp getcontext swapcontext vfork __vfork";
 
-	return matches_any(names, ARRAY_SIZE(names), name);
+	return is_listed(list, name);
+}
+
+bool callee_is_often_replaced(const char *name)
+{
+	return is_listed(" malloc calloc realloc free memalign _Znw* _Zna* _Zdl* _Zda*", name);
 }
 
 bool callee_is_self_contained(const char *name)
 {
-	static const char *const names[] = {
+	static const char list[] =
 		/* Memory. operator new is missing because it throws. */
-		"_ZdaPv*",
-		"_ZdlPv*",
-		"calloc",
-		"free",
-		"malloc",
-		"realloc",
+		" malloc calloc realloc free posix_memalign aligned_alloc _ZdlPv* _ZdaPv* mmap"
+		" mmap64 munmap madvise"
 		/* Bytes and strings */
-		"__memcpy_chk",
-		"__memmove_chk",
-		"__memset_chk",
-		"bcmp",
-		"memchr",
-		"memcmp",
-		"memcpy",
-		"memmove",
-		"mempcpy",
-		"memrchr",
-		"memset",
-		"stpcpy",
-		"strcasecmp",
-		"strcat",
-		"strchr",
-		"strcmp",
-		"strcpy",
-		"strcspn",
-		"strdup",
-		"strlen",
-		"strncasecmp",
-		"strncmp",
-		"strncpy",
-		"strnlen",
-		"strpbrk",
-		"strrchr",
-		"strspn",
-		"strstr",
-		"strtod",
-		"strtol",
-		"strtoll",
-		"strtoul",
-		"strtoull",
-		"tolower",
-		"toupper",
-		"wcslen",
-		"wmemchr",
-		"wmemcmp",
-		"wmemcpy",
-		"wmemmove",
-		"wmemset",
+		" bcmp memchr memcmp memcpy memmem memmove mempcpy memrchr memset __memcpy_chk"
+		" __memmove_chk __memset_chk stpcpy strcasecmp strcat strchr strcmp strcpy strcspn"
+		" strdup strlen strncasecmp strncmp strncpy strnlen strpbrk strrchr strspn strstr"
+		" strtod strtol strtoll strtoul strtoull tolower toupper wcslen wmemchr wmemcmp"
+		" wmemcpy wmemmove wmemset __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc"
 		/* Numbers */
-		"atan2",
-		"ceil",
-		"cos",
-		"exp",
-		"floor",
-		"fmod",
-		"log",
-		"log10",
-		"log2",
-		"pow",
-		"round",
-		"sin",
-		"sincos",
-		"sqrt",
-		"tan",
-		/* Threads and time. None of these is a cancellation point. */
-		"__ctype_b_loc",
-		"__ctype_tolower_loc",
-		"__ctype_toupper_loc",
-		"__errno_location",
-		"__tls_get_addr",
-		"clock_gettime",
-		"gettimeofday",
-		"pthread_getspecific",
-		"pthread_mutex_lock",
-		"pthread_mutex_trylock",
-		"pthread_mutex_unlock",
-		"pthread_self",
+		" atan2 ceil cos exp floor fmod log log10 log2 pow rand random round sin sincos sqrt"
+		" tan"
+		/* Files */
+		" accept accept4 close connect epoll_wait fdatasync fsync lseek lseek64 open open64"
+		" poll pread pread64 pwrite pwrite64 read readv recv recvfrom recvmsg select send"
+		" sendmsg sendto write writev"
+		/* Streams */
+		" fclose fflush fgets fprintf fputc fputs fread fwrite printf putc putchar puts"
+		" snprintf sprintf vfprintf vsnprintf __fprintf_chk __printf_chk __snprintf_chk"
+		" __sprintf_chk __vfprintf_chk __vsnprintf_chk"
+		/* Threads and time */
+		" __errno_location __tls_get_addr clock_gettime clock_nanosleep getpid gettimeofday"
+		" nanosleep sched_yield sleep time usleep pthread_barrier_wait pthread_cond_*"
+		" pthread_getspecific pthread_join pthread_mutex_* pthread_rwlock_* pthread_self"
+		" pthread_spin_* sem_post sem_timedwait sem_wait"
+		" _ZNSt18condition_variable10notify_* _ZNSt6chrono3_V212steady_clock3nowEv"
+		" _ZNSt6chrono3_V212system_clock3nowEv"
 		/* These end the process. */
-		"__assert_fail",
-		"__stack_chk_fail",
-		"abort",
-	};
+		" abort __assert_fail __stack_chk_fail";
 
-	return matches_any(names, ARRAY_SIZE(names), name);
+	return is_listed(list, name);
 }

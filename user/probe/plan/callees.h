@@ -11,7 +11,12 @@ const char *callee_name(struct binary *binary, const struct instruction *instruc
 bool callee_never_returns(const char *name);
 /* It looks at its return address, or returns to it twice. */
 bool callee_needs_return_address(const char *name);
-/* A part of the C or C++ library that runs none of the program's code, and never unwinds. */
+/* Allocators are the functions that programs bring their own of. */
+bool callee_is_often_replaced(const char *name);
+/*
+ * A part of the C or C++ library that runs none of the program's code, and that unwinds only if
+ * its thread is cancelled.
+ */
 bool callee_is_self_contained(const char *name);
 /* Go's runtime grows the stack, and then runs the caller again from its start. */
 bool callee_grows_stack(const char *name);

@@ -62,7 +62,7 @@ static u8 flags_for_joins(const struct flow_graph *graph, u32 index)
 		if ((edge->from == node->parent && !edge->is_jump) ||
 		    (flow_node(graph, edge->from)->is_orphan && !is_blind && index == ENTRY_NODE))
 			continue;
-		if (index == ENTRY_NODE && flow_part_of(graph, edge->from)->is_tail_called)
+		if (index == ENTRY_NODE && flow_reenters(graph, edge))
 			flags |= SITE_REENTERS;
 		else
 			flags |= SITE_LOOPS;

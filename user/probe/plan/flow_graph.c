@@ -169,6 +169,21 @@ static void follow_indirect_jump(struct builder *builder, u32 index)
 		vec_push(&builder->unresolved_jumps, index);
 }
 
+static void follow_slot(struct builder *builder, u32 index)
+{
+	struct flow_graph *graph = builder->graph;
+	struct flow_node *node = flow_node(graph, index);
+	u64 own = builder->limits.assumes_own_functions
+			  ? binary_slot_own_function(graph->binary,
+						     node->instruction.memory.displacement)
+			  : 0;
+
+	if (own && !callee_is_often_replaced(callee_name(graph->binary, &node->instruction)))
+		vec_push(&builder->certain, { index, own, true });
+	else
+		node->departure = DEPARTURE_TAIL_CALL;
+}
+
 static void follow(struct builder *builder, u32 index)
 {
 	struct flow_node *node = flow_node(builder->graph, index);
@@ -195,7 +210,7 @@ static void follow(struct builder *builder, u32 index)
 		break;
 	case FLOW_INDIRECT_JUMP:
 		if (node->instruction.memory.base == REG_IP) {
-			node->departure = DEPARTURE_TAIL_CALL;
+			follow_slot(builder, index);
 			break;
 		}
 		part->has_indirect_jumps = true;

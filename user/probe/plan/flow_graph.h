@@ -79,6 +79,8 @@ struct flow_graph {
 struct flow_limits {
 	size_t max_nodes;
 	bool stops_at_tail_calls;
+	/* Take a jump through the GOT to the file's own function as one that nothing replaces. */
+	bool assumes_own_functions;
 };
 
 void flow_graph_build(struct flow_graph *graph, struct binary *binary, u64 entry,
@@ -106,6 +108,13 @@ static inline u64 flow_entry(const struct flow_graph *graph)
 static inline const struct flow_part *flow_part_of(const struct flow_graph *graph, u32 index)
 {
 	return &graph->parts.items[flow_node(graph, index)->part];
+}
+
+/* For an edge to the entry: whether it begins another call, rather than another round of a loop. */
+static inline bool flow_reenters(const struct flow_graph *graph, const struct flow_edge *edge)
+{
+	return flow_node(graph, edge->from)->is_stub ||
+	       flow_part_of(graph, edge->from)->is_tail_called;
 }
 
 #define flow_each_edge(edge, graph, first, next)                                                  \

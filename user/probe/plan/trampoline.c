@@ -94,7 +94,8 @@ static void note_calls(struct call_search *search, const struct flow_graph *grap
 	vec_each(node, &graph->nodes) {
 		const struct instruction *instruction = &node->instruction;
 
-		if (instruction_calls(instruction) || node->departure == DEPARTURE_TAIL_CALL)
+		if (instruction_calls(instruction) || node->departure == DEPARTURE_TAIL_CALL ||
+		    (instruction->flow == FLOW_INDIRECT_JUMP && instruction->memory.base == REG_IP))
 			note_call(search, instruction);
 		/* A thread that is cancelled in a system call unwinds from there. */
 		if ((instruction->system && instruction->flow != FLOW_STOP) ||
