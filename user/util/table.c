@@ -62,7 +62,8 @@ void *table_find(const struct table *table, const void *key)
 
 void *table_put(struct table *table, const void *key)
 {
-	if (table->count * 3 >= table->capacity * 2)
+	/* Only adding a key may move the values. */
+	if (table->count * 3 >= table->capacity * 2 && !table_find(table, key))
 		grow(table);
 
 	u64 hash = key_hash(table, key);
