@@ -27,6 +27,8 @@ __u64 our_task;
 __u64 our_namespace;
 __u32 our_level;
 __u32 keeper_pid;
+/* How many holds began with SIGSTOP. */
+__u32 stops_sent;
 
 /* Processes that we follow in case they come to match the target, by id. */
 DEFINE_HASH(ignored_processes, __u32, __u8, MAX_PROCESSES);
@@ -131,10 +133,10 @@ static void forget_thread(struct task_struct *task)
 	bpf_map_delete_elem(&threads, &key);
 }
 
-static void send_process(struct record_process *record, struct task_struct *task)
+static void send_process(struct record_process *record, const char *comm)
 {
 	record->header = (struct record_header){ RECORD_PROCESS, 0, bpf_ktime_get_ns() };
-	BPF_CORE_READ_STR_INTO(&record->comm, task, comm);
+	bpf_probe_read_kernel_str(record->comm, COMM_BYTES, comm);
 	if (!ring_send(record, sizeof(*record), SEND_VITAL_NOW))
 		__sync_fetch_and_add(&lost_process_records, 1);
 }
@@ -152,7 +154,7 @@ static void begin_process(enum process_change change, struct task_struct *task, 
 				BPF_ANY))
 		count_lost_event();
 	else
-		send_process(&record, task);
+		send_process(&record, task->comm);
 }
 
 SEC("tp_btf/sched_process_fork")
@@ -183,24 +185,29 @@ int BPF_PROG(on_exit, struct task_struct *task)
 	current_thread();
 	if (!BPF_CORE_READ(task, signal, live.counter)) {
 		if (!bpf_map_delete_elem(&processes, &record.pid))
-			send_process(&record, task);
+			send_process(&record, task->comm);
 	} else if (BPF_CORE_READ(task, group_leader, flags) & PF_EXITING &&
 		   !(BPF_CORE_READ(task, signal, flags) & SIGNAL_GROUP_EXIT)) {
 		record.change = PROCESS_LEADERLESS;
 		record.tid = visible_tid(task);
-		send_process(&record, task);
+		send_process(&record, task->comm);
 	}
 	return 0;
 }
 
-SEC("tp_btf/cgroup_attach_task")
-int BPF_PROG(on_cgroup_move, void *cgroup, const char *path, struct task_struct *task)
+static void send_moved(struct task_struct *task, const char *comm)
 {
 	struct record_process record = { .change = PROCESS_MOVED, .pid = visible_pid(task) };
 
 	record.id = process_id(record.pid);
 	if (record.id)
-		send_process(&record, task);
+		send_process(&record, comm);
+}
+
+SEC("tp_btf/cgroup_attach_task")
+int BPF_PROG(on_cgroup_move, void *cgroup, const char *path, struct task_struct *task)
+{
+	send_moved(task, task->group_leader->comm);
 	return 0;
 }
 
@@ -219,7 +226,11 @@ int BPF_PROG(on_rename, struct task_struct *task, const char *comm)
 	struct thread_state *thread = bpf_map_lookup_elem(&threads, &key);
 
 	/* In exec the new name is the next process's. */
-	if (thread && !BPF_CORE_READ_BITFIELD_PROBED(task, in_execve)) {
+	if (BPF_CORE_READ_BITFIELD_PROBED(task, in_execve))
+		return 0;
+	if (follow_every_process && task->pid == task->tgid)
+		send_moved(task, comm);
+	if (thread) {
 		bpf_probe_read_kernel_str(thread->comm, COMM_BYTES, comm);
 		thread->announced = send_thread(RECORD_THREAD, thread);
 	}
@@ -238,8 +249,15 @@ __noinline int thread_hold(void)
 	if (!keeper_pid || visible_pid(BPF_CORE_READ(task, parent)) != keeper_pid ||
 	    BPF_CORE_READ(collector, flags) & PF_EXITING)
 		return false;
-	return !bpf_send_signal_thread(
-		BPF_CORE_READ(task, blocked.sig[0]) >> (SIGCHLD - 1) & 1 ? SIGSTOP : SIGCHLD);
+
+	__u64 blocked = BPF_CORE_READ(task, blocked.sig[0]);
+
+	if (!(blocked >> (SIGCHLD - 1) & 1))
+		return !bpf_send_signal_thread(SIGCHLD);
+	if (bpf_send_signal_thread(SIGSTOP))
+		return false;
+	__sync_fetch_and_add(&stops_sent, 1);
+	return true;
 }
 
 /*

@@ -3,12 +3,19 @@
 import pytest
 
 import jdks
+from stage import Stage
 
 
 @pytest.fixture(scope="module", params=jdks.UNDER_TEST, ids=lambda jdk: jdk.home.name)
 def jdk(request):
     """Each JDK under test. A test that uses it is also run by `make test-jdks`."""
     return request.param
+
+
+@pytest.fixture
+def stage(tmp_path):
+    with Stage(tmp_path) as opened:
+        yield opened
 
 
 def pytest_collection_modifyitems(config, items):

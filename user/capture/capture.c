@@ -87,6 +87,8 @@ static int on_record(void *context, void *data, size_t size)
 
 	struct thread *thread = threads_find(capture->threads, record->thread);
 
+	if (thread && !process_is_traced(thread->process))
+		thread = NULL;
 	if (thread)
 		processes_announce(capture->processes, thread->process);
 	call_sources(capture, record, thread, record, size);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <link.h>
+#include <signal.h>
 
 #include "capture/bpf_loader.h"
 #include "probe/attach.h"
@@ -18,6 +19,7 @@ struct holds {
 	struct capture *capture;
 	struct keeper *keeper;
 	struct table hooks; /* By process id. */
+	u32 stops_swallowed;
 };
 
 /* The mapped file that holds an address from the auxiliary vector, or begins there. */
@@ -105,8 +107,10 @@ static void serve_hold(struct processes *processes, struct process *process, str
 
 	if (hold->point == HOLD_ASKED)
 		process->awaits_libraries = false;
-	if (hold->point == HOLD_LEAVE && hold->tid == process->live_tid)
-		process->live_tid = proc_live_tid(process->pid, hold->tid) ?: hold->tid;
+	if (hold->point == HOLD_LEAVE && hold->tid == process->live_tid) {
+		hold->heir = proc_live_tid(process->pid, hold->tid);
+		process->live_tid = hold->heir ?: hold->tid;
+	}
 	process->hold = hold->point;
 	processes_announce(processes, process);
 	process->hold = HOLD_NONE;
@@ -128,10 +132,16 @@ static void on_keeper_gone(struct holds *holds)
 	struct processes *processes = capture_catch_up(holds->capture);
 
 	stop_keeper(holds);
+
+	/* A SIGSTOP that was meant for the keeper has then stopped one of them for real. */
+	bool stop_is_loose = capture_bpf(holds->capture)->bss->stops_sent != holds->stops_swallowed;
+
 	table_each(struct loader_hook, hook, &holds->hooks) {
 		struct process *process =
 			processes_by_id(processes, *(u32 *)table_key(&holds->hooks, hook));
 
+		if (stop_is_loose && process->kept && !process->exited)
+			kill(process->pid, SIGCONT);
 		process->kept = process->awaits_libraries = false;
 	}
 }
@@ -150,6 +160,7 @@ static void on_hold(void *context)
 	struct process *process =
 		processes_by_pid(processes, proc_status_number(hold.tid, "Tgid", 10));
 
+	holds->stops_swallowed += hold.by_sigstop;
 	if (process)
 		serve_hold(processes, process, &hold);
 	keeper_release(holds->keeper, &hold);

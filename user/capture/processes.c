@@ -17,7 +17,8 @@ struct tracee {
 	u32 parent_pid;
 	u32 thread_count;
 	u32 catalog_id;
-	bool selected;
+	bool selected; /* It is part of the target, or has been. */
+	bool has_left;
 	bool changed;
 	bool announced;
 	bool in_exec;
@@ -114,7 +115,7 @@ int processes_fd(const struct processes *processes)
 static void mark_changed(struct processes *processes, struct tracee *tracee, u64 time_ns)
 {
 	tracee->process.mappings_version++;
-	if (tracee->changed || !tracee->selected)
+	if (tracee->changed || !process_is_traced(&tracee->process))
 		return;
 	tracee->changed = true;
 	tracee->process.changed_ns = time_ns;
@@ -124,10 +125,11 @@ static void mark_changed(struct processes *processes, struct tracee *tracee, u64
 void processes_announce(struct processes *processes, struct process *process)
 {
 	struct tracee *tracee = tracee_of(process);
+	bool is_due = tracee->changed || process->hold;
 
-	if (!tracee->selected || !(tracee->changed || process->hold))
-		return;
 	tracee->changed = false;
+	if (!is_due || !process_is_traced(process))
+		return;
 	tracee->announced = true;
 	processes->listener.changed(processes->listener.context, process);
 }
@@ -165,24 +167,33 @@ static struct tracee *add(struct processes *processes, u32 id, u32 pid, const ch
 	return tracee;
 }
 
-/* Once a process has matched the target, it stays traced until it exits or execs. */
+/* A name that has matched once goes on matching. Leaving the cgroup ends the tracing. */
 static void select_if_matching(struct processes *processes, struct tracee *tracee, u64 time_ns)
 {
+	const struct target *target = processes->target;
 	const struct mappings *mappings = &tracee->process.mappings;
 	const struct object *program = mappings->count ? mappings->items[0].object : NULL;
-	char *memberships = proc_read(tracee->process.pid, "cgroup");
+	char *memberships = proc_memberships(tracee->process.live_tid);
+	bool was_traced = process_is_traced(&tracee->process);
+	bool matches = target_has_cgroup(target, memberships ?: tracee->memberships) &&
+		       (tracee->selected ||
+			target_has_name(target, tracee->comm, program ? program->name : NULL));
 	u32 id = tracee->process.id;
 
-	if (memberships) {
+	tracee->selected |= matches;
+	tracee->has_left = tracee->selected && !matches;
+	/* What it did before it left belongs to the cgroup that it was in. */
+	if (memberships && !tracee->has_left) {
 		free(tracee->memberships);
-		tracee->memberships = memberships;
+		tracee->memberships = take(memberships);
 	}
-	tracee->selected |= target_matches(processes->target, tracee->comm,
-					   program ? program->name : NULL, tracee->memberships);
-	if (!tracee->selected)
+	free(memberships);
+	if (!matches)
 		bpf_hash_put(processes->bpf->maps.ignored_processes, &id, &(u8){ 1 });
-	else if (target_is_narrowed(processes->target))
+	else if (target_is_narrowed(target))
 		bpf_hash_delete(processes->bpf->maps.ignored_processes, &id);
+	if (was_traced && !matches && tracee->announced)
+		processes->listener.exited(processes->listener.context, &tracee->process);
 	mark_changed(processes, tracee, time_ns);
 }
 
@@ -336,7 +347,8 @@ static void begin(struct processes *processes, const struct record_process *reco
 	struct tracee *tracee = add(processes, record->id, record->pid, record->comm);
 
 	tracee->parent_pid = forked ? origin->process.pid : origin->parent_pid;
-	tracee->memberships = origin->memberships ? xstrdup(origin->memberships) : NULL;
+	tracee->memberships =
+		origin->memberships && !origin->has_left ? xstrdup(origin->memberships) : NULL;
 	tracee->process.awaits_libraries = !forked && tracee->process.launched;
 	mappings_copy(&tracee->process.mappings,
 		      forked ? &origin->process.mappings : &origin->next_mappings);
@@ -357,9 +369,10 @@ void processes_handle(struct processes *processes, const struct record_process *
 		mark_exited(processes, tracee);
 		break;
 	case PROCESS_MOVED:
-		/* The command's process before its exec is the one that must stay unselected. */
-		if (tracee && tracee->memberships)
+		if (tracee) {
+			memcpy(tracee->comm, record->comm, COMM_BYTES);
 			select_if_matching(processes, tracee, record->header.time_ns);
+		}
 		break;
 	case PROCESS_LEADERLESS:
 		if (tracee && tracee->process.live_tid == record->tid &&
@@ -418,7 +431,7 @@ static void forget(struct processes *processes, bool everything)
 
 		if (tracee->announced)
 			processes->listener.gone(processes->listener.context, process);
-		if (!tracee->selected)
+		if (!process_is_traced(process))
 			bpf_hash_delete(processes->bpf->maps.ignored_processes, &process->id);
 		if (find(&processes->by_pid, process->pid) == tracee)
 			table_remove(&processes->by_pid, &process->pid);
@@ -455,6 +468,11 @@ struct process *processes_by_pid(struct processes *processes, u32 pid)
 bool process_is_selected(const struct process *process)
 {
 	return tracee_of(process)->selected;
+}
+
+bool process_is_traced(const struct process *process)
+{
+	return tracee_of(process)->selected && !tracee_of(process)->has_left;
 }
 
 void process_count_threads(struct process *process, int change)

@@ -43,7 +43,9 @@ void processes_forget_all(struct processes *processes);
 /* These two also find processes that are followed only in case they come to match the target. */
 struct process *processes_by_id(struct processes *processes, u32 id);
 struct process *processes_by_pid(struct processes *processes, u32 pid);
+/* Whether it has ever been part of the target, and whether it still is. */
 bool process_is_selected(const struct process *process);
+bool process_is_traced(const struct process *process);
 
 /* For a thread whose process's own record was lost. */
 struct process *processes_adopt(struct processes *processes, u32 id, u32 pid, const char *comm);

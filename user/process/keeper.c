@@ -25,6 +25,20 @@ struct keeper {
 	int socket;
 };
 
+/* In the keeper's process: the threads that have taken the place of a main thread. */
+static struct pids heirs;
+
+static bool forget_heir(u32 tid)
+{
+	vec_each(heir, &heirs) {
+		if (*heir == tid) {
+			vec_remove(&heirs, heir);
+			return true;
+		}
+	}
+	return false;
+}
+
 static void resume(int tid, long signal)
 {
 	ptrace(PTRACE_CONT, tid, 0, signal);
@@ -36,19 +50,20 @@ static bool handle_releases(int socket)
 	struct hold released;
 	ssize_t size;
 
-	while ((size = recv(socket, &released, sizeof(released), MSG_DONTWAIT)) > 0)
+	while ((size = recv(socket, &released, sizeof(released), MSG_DONTWAIT)) > 0) {
+		if (released.heir)
+			vec_push(&heirs, released.heir);
 		ptrace(released.let_go ? PTRACE_DETACH : PTRACE_CONT, released.tid, 0, 0);
+	}
 	return size < 0 && errno == EAGAIN;
 }
 
-static void hold(int socket, int tid, enum hold_point point)
+static void hold(int socket, struct hold held)
 {
-	struct hold held = { tid, point };
-
 	/* With the socket full both ways, blocking here would deadlock with the collector. */
 	while (send(socket, &held, sizeof(held), MSG_NOSIGNAL | MSG_DONTWAIT) < 0) {
 		if (errno != EAGAIN || !handle_releases(socket)) {
-			resume(tid, 0);
+			resume(held.tid, 0);
 			return;
 		}
 		poll(&(struct pollfd){ socket, POLLIN | POLLOUT }, 1, -1);
@@ -77,7 +92,7 @@ static void on_signal(int socket, int tid, int signal)
 	/* See thread_hold() in BPF. Nothing else sends these two with that code. */
 	if ((signal == SIGCHLD || signal == SIGSTOP) &&
 	    !ptrace(PTRACE_GETSIGINFO, tid, 0, &origin) && origin.si_code == SI_KERNEL) {
-		hold(socket, tid, HOLD_ASKED);
+		hold(socket, (struct hold){ tid, HOLD_ASKED, signal == SIGSTOP });
 		return;
 	}
 	/* Only a traced thread is woken by a signal that it ignores, and epoll_wait() would fail.
@@ -91,8 +106,8 @@ static void on_exit_stop(int socket, int tid)
 {
 	long call = syscall_number(tid);
 
-	if (call == SYS_exit_group || is_main_thread(tid))
-		hold(socket, tid, call == SYS_exit ? HOLD_LEAVE : HOLD_EXIT);
+	if (forget_heir(tid) || call == SYS_exit_group || is_main_thread(tid))
+		hold(socket, (struct hold){ tid, call == SYS_exit ? HOLD_LEAVE : HOLD_EXIT });
 	else
 		resume(tid, 0);
 }
@@ -110,12 +125,12 @@ static void on_stop(int socket, int tid, int status)
 		if (signal != SIGTRAP)
 			ptrace(PTRACE_LISTEN, tid, 0, 0);
 		else if (is_main_thread(tid))
-			hold(socket, tid, HOLD_FORK);
+			hold(socket, (struct hold){ tid, HOLD_FORK });
 		else
 			resume(tid, 0);
 		return;
 	case PTRACE_EVENT_EXEC:
-		hold(socket, tid, HOLD_EXEC);
+		hold(socket, (struct hold){ tid, HOLD_EXEC });
 		return;
 	case PTRACE_EVENT_EXIT:
 		on_exit_stop(socket, tid);

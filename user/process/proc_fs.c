@@ -7,6 +7,10 @@
 
 #include "util/files.h"
 
+#define PF_EXITING 0x4
+/* In /proc/PID/stat, after the name. */
+#define FIELDS_BEFORE_FLAGS 6
+
 bool proc_check_mounted(struct error *err)
 {
 	char self[16] = "";
@@ -71,6 +75,24 @@ u64 proc_status_number(u32 pid, const char *key, int base)
 	scoped_free char *value = proc_status(pid, key);
 
 	return value ? strtoull(strrchr(value, '\t') ?: value, NULL, base) : 0;
+}
+
+static bool is_exiting(u32 tid)
+{
+	scoped_free char *stat = proc_read(tid, "stat");
+	const char *field = stat ? strrchr(stat, ')') : NULL;
+
+	for (int i = 0; field && i <= FIELDS_BEFORE_FLAGS; i++)
+		field = strchr(field + 1, ' ');
+	return !field || strtoul(field, NULL, 10) & PF_EXITING;
+}
+
+char *proc_memberships(u32 tid)
+{
+	scoped_free char *memberships = proc_read(tid, "cgroup");
+
+	/* Version 1 shows every exiting thread in the root. */
+	return is_exiting(tid) ? NULL : take(memberships);
 }
 
 /* A thread that has exited, like a kernel thread, has no memory. */

@@ -23,6 +23,9 @@ char *proc_status(u32 pid, const char *key);
 /* The last number there, or 0. */
 u64 proc_status_number(u32 pid, const char *key, int base);
 
+/* The text of /proc/TID/cgroup, or NULL once the thread is exiting. The caller frees it. */
+char *proc_memberships(u32 tid);
+
 /* The main thread, or once that has exited another one that is not `leaving`. 0 if there is none.
  */
 u32 proc_live_tid(u32 pid, u32 leaving);

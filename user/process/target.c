@@ -48,13 +48,16 @@ void target_free(struct target *target)
 	cgroup_free(&target->cgroup);
 }
 
-bool target_matches(const struct target *target, const char *comm, const char *program,
-		    const char *memberships)
+bool target_has_cgroup(const struct target *target, const char *memberships)
+{
+	return !target->cgroup.path ||
+	       (memberships && cgroup_contains(&target->cgroup, memberships));
+}
+
+bool target_has_name(const struct target *target, const char *comm, const char *program)
 {
 	const char *pattern = target->name_pattern;
 
-	if (target->cgroup.path && !(memberships && cgroup_contains(&target->cgroup, memberships)))
-		return false;
 	return !pattern || !fnmatch(pattern, comm, 0) || (program && !fnmatch(pattern, program, 0));
 }
 

@@ -23,9 +23,10 @@ static inline bool target_is_narrowed(const struct target *target)
 	return target->cgroup.path || target->name_pattern;
 }
 
-/* `program` is its executable's file name. That and `memberships` (cgroup.h) may be NULL. */
-bool target_matches(const struct target *target, const char *comm, const char *program,
-		    const char *memberships);
+/* A process is part of the target if both hold. `memberships` (cgroup.h) may be NULL. */
+bool target_has_cgroup(const struct target *target, const char *memberships);
+/* `program` is its executable's file name, or NULL. */
+bool target_has_name(const struct target *target, const char *comm, const char *program);
 
 /* In words, for a report. The caller frees it. */
 char *target_describe(const struct target *target);
