@@ -152,3 +152,9 @@ bool point_searches(const struct point *point, struct binary *binary)
 	return names_file(object, lbasename(binary_path(binary))) ||
 	       (soname && names_file(object, soname));
 }
+
+bool point_is_probe(const struct point *point, const struct usdt_probe *probe)
+{
+	return point->kind == POINT_USDT && fnmatch(point->provider, probe->provider, 0) == 0 &&
+	       fnmatch(point->probe, probe->name, 0) == 0;
+}

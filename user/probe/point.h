@@ -1,6 +1,7 @@
 /* A place in a program, as the user writes it. */
 #pragma once
 
+#include "binary/usdt.h"
 #include "probe/name_pattern.h"
 #include "util/error.h"
 
@@ -29,3 +30,4 @@ void point_free(struct point *point);
 
 /* Whether the point's OBJECT stands for this file. */
 bool point_searches(const struct point *point, struct binary *binary);
+bool point_is_probe(const struct point *point, const struct usdt_probe *probe);

@@ -1,7 +1,5 @@
 #include "probe/resolve.h"
 
-#include <fnmatch.h>
-
 #include "probe/function_search.h"
 #include "probe/match_notes.h"
 #include "probe/site_operands.h"
@@ -212,8 +210,7 @@ static void resolve_usdt(const struct resolver *resolver, const struct point *po
 	struct site site;
 
 	while (usdt_next(&reader, &probe)) {
-		if (fnmatch(point->provider, probe.provider, 0) != 0 ||
-		    fnmatch(point->probe, probe.name, 0) != 0)
+		if (!point_is_probe(point, &probe))
 			continue;
 
 		struct operand_scope scope = { resolver->binary, &probe, probe.address };

@@ -1,0 +1,215 @@
+/* `phasetrace list`: what can be probed, and how cheaply. It needs no BPF. */
+#include <errno.h>
+
+#include "cli/cli.h"
+#include "cli/list_output.h"
+#include "probe/file_set.h"
+#include "probe/phase_points.h"
+#include "probe/stack_hazard.h"
+#include "process/target.h"
+
+#define LISTING_VERSION 1
+
+enum {
+	OPTION_FORMAT = 0x1000,
+};
+
+struct list {
+	struct target target;
+	const char *path;
+	const char *pattern; /* Or NULL. */
+	bool as_json;
+
+	struct phase_points points;
+	struct file_set files;
+	VEC(struct file_listing) listings;
+};
+
+static void list_free(struct list *list)
+{
+	vec_each(listing, &list->listings) {
+		phase_matches_free(&listing->functions);
+		vec_free(&listing->probes);
+	}
+	vec_free(&list->listings);
+	file_set_free(&list->files);
+	point_free(&list->points.at[SIDE_BEGIN]);
+	target_free(&list->target);
+}
+
+static void take_arguments(struct list *list, char **arguments, int count)
+{
+	bool has_process = list->target.command || list->target.pids.count;
+	int patterns = count - !has_process;
+	struct error err;
+
+	if (patterns < 0 || patterns > 1 || (list->target.command && list->target.pids.count)) {
+		error_set(&err, 0, "list takes at most one pattern, and one target");
+		error_advise(&err, "give a FILE, -p PID or -- COMMAND, and quote wildcards");
+		cli_usage_error(&err);
+	}
+	list->pattern = patterns ? arguments[0] : NULL;
+	list->path = has_process ? NULL : arguments[patterns];
+	if (!point_parse(&list->points.at[SIDE_BEGIN], list->pattern ?: "*", &err))
+		cli_usage_error(&err);
+}
+
+static error_t parse_option(int key, char *value, struct argp_state *state)
+{
+	struct list *list = state->input;
+	struct error err;
+
+	switch (key) {
+	case 'p':
+		if (!target_add_pids(&list->target, value, &err))
+			exit(cli_fail(&err));
+		return 0;
+	case OPTION_FORMAT:
+		list->as_json = text_equal(value, "json");
+		if (list->as_json || text_equal(value, "text"))
+			return 0;
+		error_set(&err, 0, "list prints text or json, not '%s'", value);
+		cli_usage_error(&err);
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static const struct argp list_argp = {
+	.options =
+		(const struct argp_option[]){
+			{ "pid", 'p', "PID[,PID...]", 0, "The files that running processes map" },
+			{ "format", OPTION_FORMAT, "FORMAT", 0, "text (default) or json" },
+			{},
+		},
+	.parser = parse_option,
+	.args_doc = "[PATTERN] FILE\n[PATTERN] -p PID\n[PATTERN] -- COMMAND",
+	.doc = "List functions and USDT probes, with the instructions that would be probed and "
+	       "what a call would cost. A COMMAND is not run.\v"
+	       "A PATTERN is [OBJECT:]FUNCTION or [OBJECT:]usdt:PROVIDER:NAME, with * and ?.\n\n"
+	       "Examples:\n"
+	       "  phasetrace list 'deflate*' -- pigz\n"
+	       "  phasetrace list 'usdt:*:*' -p 812\n"
+	       "  phasetrace list --format json ./server",
+};
+
+static void parse_command_line(struct list *list, int argc, char **argv)
+{
+	int own = cli_split_command(argc, argv, &list->target.command), first;
+
+	argp_parse(&list_argp, own, argv, 0, &first, list);
+	take_arguments(list, argv + first, own - first);
+}
+
+static bool open_files(struct list *list, struct error *err)
+{
+	if (list->path)
+		return file_set_add_file(&list->files, list->path, err);
+	if (list->target.command)
+		return file_set_add_command(&list->files, list->target.command[0], err);
+	vec_each(pid, &list->target.pids) {
+		if (!file_set_add_process(&list->files, *pid, err))
+			return false;
+	}
+	return true;
+}
+
+/* Completes "no return trampoline, because ...", or is NULL. The caller frees it. */
+static char *find_hazard(const struct file_set *files)
+{
+	vec_each(binary, &files->binaries) {
+		const char *hazard = stack_hazard(*binary);
+
+		if (hazard)
+			return xasprintf("%s %s", lbasename(binary_path(*binary)), hazard);
+	}
+	return files->has_unknown_code ? xstrdup("the process has code that is in no file") : NULL;
+}
+
+/* A plain pattern finds USDT probes too, by their last name. */
+static bool lists_probe(const struct point *point, const struct usdt_probe *probe)
+{
+	return point->function ? name_pattern_matches(point->function, probe->name, false)
+			       : point_is_probe(point, probe);
+}
+
+static bool find_listings(struct list *list, bool trampoline_harmless, struct error *err)
+{
+	const struct point *point = &list->points.at[SIDE_BEGIN];
+	const struct phase_spec spec = { .points = &list->points };
+	const struct plan_rules rules = { .trampoline_harmless = trampoline_harmless };
+	bool found = false;
+
+	vec_each(binary, &list->files.binaries) {
+		struct file_listing listing = { *binary };
+		struct usdt_reader reader = usdt_read(*binary);
+		struct usdt_probe probe;
+
+		if (!point_searches(point, *binary))
+			continue;
+		if (point->kind != POINT_USDT)
+			phase_resolve(&spec, *binary, &rules, &listing.functions);
+		while (usdt_next(&reader, &probe)) {
+			if (lists_probe(point, &probe))
+				vec_push(&listing.probes, probe);
+		}
+		found |= listing.functions.count || listing.probes.count;
+		vec_push(&list->listings, listing);
+	}
+	if (found)
+		return true;
+	if (list->pattern)
+		return phase_check_found(&spec, list->files.binaries.items,
+					 list->files.binaries.count, err);
+	error_set(err, 0, "there are no function symbols or USDT probes");
+	return error_advise(err, "install the debug file, or time a function by its 0xOFFSET");
+}
+
+static void print_json(const struct list *list, const char *hazard)
+{
+	struct json json = { stdout };
+
+	json_object(&json, NULL);
+	json_number(&json, "version", LISTING_VERSION);
+	json_string_if(&json, "stack_hazard", hazard ?: "");
+	json_array(&json, "functions");
+	vec_each(listing, &list->listings)
+		file_listing_json_functions(listing, &json);
+	json_end(&json);
+	json_array(&json, "usdt");
+	vec_each(listing, &list->listings)
+		file_listing_json_probes(listing, &json);
+	json_end(&json);
+	json_end(&json);
+}
+
+static void print_text(const struct list *list, const char *hazard)
+{
+	vec_each(listing, &list->listings)
+		file_listing_print(listing, stdout);
+	if (hazard && fflush(stdout) == 0)
+		cli_say("exits are planned with care for the stack, because %s", hazard);
+}
+
+int list_main(int argc, char **argv)
+{
+	scoped(list_free) struct list list = {};
+	struct error err;
+
+	parse_command_line(&list, argc, argv);
+	if (!open_files(&list, &err))
+		return cli_fail(&err);
+
+	scoped_free char *hazard = find_hazard(&list.files);
+
+	if (!find_listings(&list, !hazard, &err))
+		return cli_fail(&err);
+	if (list.as_json)
+		print_json(&list, hazard);
+	else
+		print_text(&list, hazard);
+	if (fflush(stdout) == 0 && !ferror(stdout))
+		return EXIT_SUCCESS;
+	error_set(&err, errno, "cannot write the list");
+	return cli_fail(&err);
+}
