@@ -1,6 +1,7 @@
 /* `phasetrace list`: what can be probed, and how cheaply. It needs no BPF. */
 #include <errno.h>
 
+#include "capture/spans/trampoline_rules.h"
 #include "cli/cli.h"
 #include "cli/list_output.h"
 #include "probe/file_set.h"
@@ -114,7 +115,7 @@ static bool open_files(struct list *list, struct error *err)
 	return true;
 }
 
-/* Completes "no return trampoline, because ...", or is NULL. The caller frees it. */
+/* A file that limits the use of the return trampoline and why, or NULL. The caller frees it. */
 static char *find_hazard(const struct file_set *files)
 {
 	vec_each(binary, &files->binaries) {
@@ -123,7 +124,15 @@ static char *find_hazard(const struct file_set *files)
 		if (hazard)
 			return xasprintf("%s %s", lbasename(binary_path(*binary)), hazard);
 	}
-	return files->has_unknown_code ? xstrdup("the process has code that is in no file") : NULL;
+	return NULL;
+}
+
+static struct plan_rules rules_for(const struct file_set *files)
+{
+	scoped(trampoline_judge_free) struct trampoline_judge judge;
+
+	trampoline_judge_init(&judge);
+	return trampoline_rules(&judge, &files->process);
 }
 
 /* A plain pattern finds USDT probes too, by their last name. */
@@ -133,11 +142,11 @@ static bool lists_probe(const struct point *point, const struct usdt_probe *prob
 			       : point_is_probe(point, probe);
 }
 
-static bool find_listings(struct list *list, bool trampoline_harmless, struct error *err)
+static bool find_listings(struct list *list,  struct error *err)
 {
 	const struct point *point = &list->points.at[SIDE_BEGIN];
 	const struct phase_spec spec = { .points = &list->points };
-	const struct plan_rules rules = { .trampoline_harmless = trampoline_harmless };
+	const struct plan_rules rules = rules_for(&list->files);
 	bool found = false;
 
 	vec_each(binary, &list->files.binaries) {
@@ -188,7 +197,7 @@ static void print_text(const struct list *list, const char *hazard)
 	vec_each(listing, &list->listings)
 		file_listing_print(listing, stdout);
 	if (hazard && fflush(stdout) == 0)
-		cli_say("exits are planned with care for the stack, because %s", hazard);
+		cli_say("the return trampoline is used only where it is shown to be safe, because %s", hazard);
 }
 
 int list_main(int argc, char **argv)
@@ -197,13 +206,11 @@ int list_main(int argc, char **argv)
 	struct error err;
 
 	parse_command_line(&list, argc, argv);
-	if (!open_files(&list, &err))
+	if (!open_files(&list, &err) || !find_listings(&list, &err))
 		return cli_fail(&err);
 
 	scoped_free char *hazard = find_hazard(&list.files);
 
-	if (!find_listings(&list, !hazard, &err))
-		return cli_fail(&err);
 	if (list.as_json)
 		print_json(&list, hazard);
 	else

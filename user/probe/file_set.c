@@ -5,73 +5,64 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <spawn.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "process/proc_fs.h"
 #include "util/files.h"
 
-static bool has_path(const struct file_set *files, const char *path)
+struct visit {
+	struct file_set *files;
+	u32 tid;
+};
+
+static void add_mapping(void *context, const struct mapped_file *file)
 {
-	vec_each(binary, &files->binaries) {
-		if (text_equal(binary_path(*binary), path))
-			return true;
+	const struct visit *visit = context;
+	struct file_set *files = visit->files;
+
+	files->objects = files->objects ?: objects_new();
+
+	struct mapping mapping = objects_open(files->objects, visit->tid, 0, file);
+
+	vec_each(known, &files->process.mappings) {
+		if (known->object == mapping.object)
+			return;
 	}
-	return false;
-}
-
-static bool add(struct file_set *files, int fd, const char *path, const char *root,
-		struct error *err)
-{
-	if (has_path(files, path))
-		return true;
-
-	struct binary *binary = binary_open(fd, path, root, err);
-
-	if (binary)
-		vec_push(&files->binaries, binary);
-	return binary != NULL;
+	vec_push(&files->process.mappings, mapping);
+	/* The kernel's own pages, such as [vdso], take no probes. */
+	if (mapping.object && mapping.object->path[0] == '/' && object_binary(mapping.object))
+		vec_push(&files->binaries, object_binary(mapping.object));
 }
 
 bool file_set_add_file(struct file_set *files, const char *path, struct error *err)
 {
 	scoped_free char *resolved = realpath(path, NULL);
 	scoped_fd fd = resolved ? open_regular(NULL, resolved) : -1;
+	struct stat status;
 
 	if (fd < 0 && errno == EINVAL)
 		return error_set(err, 0, "%s is not a regular file", path);
-	if (fd < 0)
+	if (fd < 0 || fstat(fd, &status) != 0)
 		return error_set(err, errno, "cannot open %s", path);
-	return add(files, fd, resolved, NULL, err);
-}
 
-struct process_visit {
-	struct file_set *files;
-	struct objects *objects;
-	u32 tid;
-};
+	/* An object does not say why it has no binary. */
+	struct binary *checked = binary_open(fd, path, NULL, err);
 
-static void add_mapping(void *context, const struct mapped_file *file)
-{
-	struct process_visit *visit = context;
-	struct object *object = objects_open(visit->objects, visit->tid, 0, file).object;
-	scoped_free char *root = xasprintf("/proc/%u/root", visit->tid);
-	struct error ignored;
-
-	/* The kernel's own pages, such as [vdso], take no probes. */
-	if (!object || (object->path[0] != '[' &&
-			!add(visit->files, object->fd, object->path, root, &ignored)))
-		visit->files->has_unknown_code = true;
-	object_release(object);
+	if (!checked)
+		return false;
+	binary_close(checked);
+	add_mapping(&(struct visit){ files, getpid() },
+		    &(struct mapped_file){ .inode = status.st_ino, .path = resolved });
+	return files->binaries.count || error_set(err, 0, "%s changed while it was read", path);
 }
 
 bool file_set_add_process(struct file_set *files, u32 pid, struct error *err)
 {
-	struct process_visit visit = { files, objects_new(), proc_live_tid(pid, 0) ?: pid };
-	bool listed = proc_visit_code(visit.tid, add_mapping, &visit) ||
-		      error_set(err, errno, "cannot read the mappings of process %u", pid);
+	struct visit visit = { files, proc_live_tid(pid, 0) ?: pid };
 
-	objects_free(visit.objects);
-	return listed;
+	return proc_visit_code(visit.tid, add_mapping, &visit) ||
+	       error_set(err, errno, "cannot read the mappings of process %u", pid);
 }
 
 static char *find_on_path(const char *command)
@@ -100,10 +91,10 @@ static void add_listed(struct file_set *files, FILE *listing)
 		char *arrow = strstr(line, " => "), *address = strstr(line, " (0x");
 		char *path = arrow ? arrow + strlen(" => ") : line + strspn(line, "\t ");
 
-		if (address)
-			*address = '\0';
-		if (address && strchr(path, '/') && !file_set_add_file(files, path, &ignored))
-			files->has_unknown_code = true;
+		if (address && strchr(path, '/')) {
+*address = '\0';
+file_set_add_file(files, path, &ignored);
+}
 	}
 }
 
@@ -167,7 +158,7 @@ bool file_set_add_command(struct file_set *files, const char *command, struct er
 
 void file_set_free(struct file_set *files)
 {
-	vec_each(binary, &files->binaries)
-		binary_close(*binary);
+	objects_free(files->objects);
+	vec_free(&files->process.mappings);
 	vec_free(&files->binaries);
 }

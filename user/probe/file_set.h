@@ -1,12 +1,13 @@
 /* The files of a target that is looked at rather than traced. */
 #pragma once
 
-#include "binary/binary.h"
-#include "util/vec.h"
+#include "process/objects.h"
 
+/* All zeroes is an empty set. */
 struct file_set {
-	VEC(struct binary *) binaries; /* Each path once. */
-	bool has_unknown_code;	       /* A JIT's, or a file that cannot be read. */
+	struct objects *objects;
+	struct process process; /* As if one process mapped them all. */
+	VEC(struct binary *) binaries; /* Each file that can take probes, once. */
 };
 
 bool file_set_add_file(struct file_set *files, const char *path, struct error *err);
