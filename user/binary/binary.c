@@ -1,6 +1,7 @@
 #include "binary/dwarf_index.h"
 #include "binary/eh_frame.h"
 #include "binary/internal.h"
+#include "util/hash.h"
 
 struct binary *binary_open(int fd, const char *path, const char *root, struct error *err)
 {
@@ -23,6 +24,9 @@ struct binary *binary_open(int fd, const char *path, const char *root, struct er
 	binary->is_go = elf_section_named(&image, ".go.buildinfo") ||
 			elf_section_named(&image, ".note.go.buildid") ||
 			elf_section_named(&image, ".gopclntab");
+	binary->fingerprint = binary->build_id ? elf_build_id(&image)
+					       : region_part(image.file, 0, sizeof(image.header));
+	binary->fingerprint_hash = hash_bytes(binary->fingerprint.bytes, binary->fingerprint.size);
 	dynamic_tables_find(binary);
 	return binary;
 }
@@ -45,6 +49,12 @@ void binary_close(struct binary *binary)
 	free(binary->root);
 	free(binary->path);
 	free(binary);
+}
+
+bool binary_is_overwritten(const struct binary *binary)
+{
+	return hash_bytes(binary->fingerprint.bytes, binary->fingerprint.size) !=
+	       binary->fingerprint_hash;
 }
 
 const char *binary_path(const struct binary *binary)

@@ -32,6 +32,9 @@ struct binary {
 	char *path;
 	char *root;
 	char *build_id;
+	/* The build id or else the file header as mapped, and a hash of what it was at first. */
+	struct region fingerprint;
+	u64 fingerprint_hash;
 	bool is_go;
 	struct dynamic_tables dynamic;
 	struct interner made_names; /* Those that do not stand in a file as we give them. */
@@ -83,5 +86,8 @@ static inline int compare_addresses(const void *a, const void *b)
 {
 	return COMPARE(*(const u64 *)a, *(const u64 *)b);
 }
+
+/* What we have read of a file that was since overwritten in place would give wrong names. */
+bool binary_is_overwritten(const struct binary *binary);
 
 void dynamic_tables_find(struct binary *binary);

@@ -80,6 +80,8 @@ static size_t dwarf_frames_at(struct dwarf_index *index, u64 address, struct sou
 size_t source_frames_at(struct binary *binary, u64 address, struct source_frame *frames,
 			size_t capacity)
 {
+	if (binary_is_overwritten(binary))
+		return 0;
 	return go_frames_at(binary, address, frames, capacity)
 		       ?: dwarf_frames_at(dwarf_index_of(binary), address, frames, capacity);
 }

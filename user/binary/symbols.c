@@ -218,6 +218,8 @@ const struct symbol *binary_aliases(struct binary *binary, u64 address, size_t *
 
 const struct symbol *binary_function_at(struct binary *binary, u64 address)
 {
+	if (binary_is_overwritten(binary))
+		return NULL;
 	load_symbols(binary);
 
 	size_t end = vec_count_up_to(&binary->symbols, address), aliases;

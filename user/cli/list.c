@@ -142,7 +142,7 @@ static bool lists_probe(const struct point *point, const struct usdt_probe *prob
 			       : point_is_probe(point, probe);
 }
 
-static bool find_listings(struct list *list,  struct error *err)
+static bool find_listings(struct list *list, struct error *err)
 {
 	const struct point *point = &list->points.at[SIDE_BEGIN];
 	const struct phase_spec spec = { .points = &list->points };
@@ -197,7 +197,8 @@ static void print_text(const struct list *list, const char *hazard)
 	vec_each(listing, &list->listings)
 		file_listing_print(listing, stdout);
 	if (hazard && fflush(stdout) == 0)
-		cli_say("the return trampoline is used only where it is shown to be safe, because %s", hazard);
+		cli_say("the return trampoline is used only where it is shown to be safe, because %s",
+			hazard);
 }
 
 int list_main(int argc, char **argv)

@@ -92,9 +92,9 @@ static void add_listed(struct file_set *files, FILE *listing)
 		char *path = arrow ? arrow + strlen(" => ") : line + strspn(line, "\t ");
 
 		if (address && strchr(path, '/')) {
-*address = '\0';
-file_set_add_file(files, path, &ignored);
-}
+			*address = '\0';
+			file_set_add_file(files, path, &ignored);
+		}
 	}
 }
 

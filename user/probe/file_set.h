@@ -6,7 +6,7 @@
 /* All zeroes is an empty set. */
 struct file_set {
 	struct objects *objects;
-	struct process process; /* As if one process mapped them all. */
+	struct process process;	       /* As if one process mapped them all. */
 	VEC(struct binary *) binaries; /* Each file that can take probes, once. */
 };
 

@@ -159,6 +159,30 @@ static char *find_clue(const char *text)
 	return best;
 }
 
+/* Spells parameters as the demangler does: "char const*" for "const char *", and no "void". */
+static char *respell(const char *name)
+{
+	char *spelt = xmalloc(strlen(name) + 1), *out = spelt;
+
+	for (const char *at = name; *at;) {
+		const char *type = at + 1;
+
+		if (text_starts(at, "(void)")) {
+			out = stpcpy(out, "()");
+			at += strlen("(void)");
+		} else if (strchr("(,<", *at) && take_word(&type, "const ")) {
+			*out++ = *at;
+			for (at = type; *at && !strchr("*&,)>", *at);)
+				at = name_unit_end(name, at);
+			out = stpcpy(mempcpy(out, type, at - type), " const");
+		} else {
+			*out++ = *at++;
+		}
+	}
+	*out = '\0';
+	return spelt;
+}
+
 static void describe(struct name_pattern *pattern, const char *name)
 {
 	pattern->has_wildcard = name_find_unit(name, '*') || name_find_unit(name, '?');
@@ -186,7 +210,8 @@ struct name_pattern *name_pattern_new(const char *text)
 	pattern->version = version ? xstrdup(version + strspn(version, "@")) : NULL;
 	describe(pattern, name);
 
-	scoped_free char *normal = normalize(name, pattern->has_templates);
+	scoped_free char *spelt = respell(name);
+	scoped_free char *normal = normalize(spelt, pattern->has_templates);
 
 	pattern->glob = make_glob(normal);
 	pattern->clue = find_clue(name);

@@ -63,6 +63,14 @@ static bool parse_points(struct phase_spec *spec, const char *text, struct error
 	return error_advise(err, "write NAME=BEGIN..END");
 }
 
+static bool is_operand(const char *text)
+{
+	struct operand_spec operand;
+	struct error ignored;
+
+	return operand_spec_take(&text, &operand, &ignored) && !*text;
+}
+
 static bool parse_spec(struct phase_spec *spec, struct error *err)
 {
 	const char *text = spec->text, *comma = name_find_unit(text, ',');
@@ -74,8 +82,8 @@ static bool parse_spec(struct phase_spec *spec, struct error *err)
 		spec->name = copy_unquoted(place, equals);
 		if (!spec->name[0])
 			return error_set(err, 0, "a name is missing before '='");
-		if (name_find_unit(equals + 1, '=')) {
-			error_set(err, 0, "there is one '=' too many");
+		if (name_find_unit(equals + 1, '=') || is_operand(equals + 1)) {
+			error_set(err, 0, "this looks like an attribute");
 			return error_advise(err, "put a comma before each attribute");
 		}
 	}

@@ -1,0 +1,33 @@
+# `make fuzz` runs each tests/fuzz/NAME_fuzz.c under libFuzzer, ASan and UBSan for FUZZ_SECONDS,
+# and `make fuzz-NAME` runs one. A harness may have a dictionary, NAME.dict, and a seed program,
+# NAME_seed.c. What it finds stays in $(BUILD)/fuzz/corpus/NAME, and what crashes it beside that.
+
+FUZZ_SECONDS ?= 30
+FUZZ_BUILD := $(BUILD)/fuzz
+FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+FUZZ_NAMES := $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
+FUZZ_SEEDED := $(patsubst tests/fuzz/%_seed.c,%,$(wildcard tests/fuzz/*_seed.c))
+
+.PHONY: fuzz fuzz-library $(FUZZ_NAMES:%=fuzz-%)
+fuzz: $(FUZZ_NAMES:%=fuzz-%)
+
+fuzz-library:
+	$(MAKE) BUILD=$(FUZZ_BUILD) CC=$(CLANG) CFLAGS='$(FUZZ_FLAGS) -fsanitize=fuzzer-no-link' \
+		$(FUZZ_BUILD)/libphasetrace.a
+
+$(FUZZ_BUILD)/%_fuzz: tests/fuzz/%_fuzz.c fuzz-library
+	$(CLANG) $(USER_FLAGS) $(FUZZ_FLAGS) -fsanitize=fuzzer $< $(FUZZ_BUILD)/libphasetrace.a \
+		$(LIBS) -o $@
+
+# Small and without padding, so that most mutations land in a table.
+$(FUZZ_BUILD)/corpus/%/seed: tests/fuzz/%_seed.c
+	@mkdir -p $(@D)
+	$(CC) -O2 -g -shared -fPIC -nostartfiles -Wl,-z,noseparate-code,-z,norelro $< -o $@
+
+$(FUZZ_SEEDED:%=fuzz-%): fuzz-%: $(FUZZ_BUILD)/corpus/%/seed
+
+$(FUZZ_NAMES:%=fuzz-%): fuzz-%: $(FUZZ_BUILD)/%_fuzz
+	@mkdir -p $(FUZZ_BUILD)/corpus/$*
+	$< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -verbosity=0 -print_final_stats=1 \
+		-artifact_prefix=$(FUZZ_BUILD)/corpus/$*- \
+		$(addprefix -dict=,$(wildcard tests/fuzz/$*.dict)) $(FUZZ_BUILD)/corpus/$*
