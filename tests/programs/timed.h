@@ -27,8 +27,9 @@ static inline int64_t now_ns(void)
 /* Returns how long it really took. */
 static inline int64_t pause_us(long us)
 {
+	struct timespec length = { us / 1000000, us % 1000000 * 1000 };
 	int64_t start = now_ns();
 
-	nanosleep(&(struct timespec){ us / 1000000, us % 1000000 * 1000 }, NULL);
+	nanosleep(&length, NULL);
 	return now_ns() - start;
 }
