@@ -76,4 +76,6 @@ extern int nest_inside(__u32 parent, __u32 label);
 extern int cycle_begin(const struct thread_state *thread, __u32 label, __u64 now_ns);
 extern int cycle_end(const struct thread_state *thread, __u32 cycle, __u64 now_ns);
 extern int cycle_newest(__u32 process);
+/* Whether the cycle is open. Its end then tells user space to look for merged spans. */
+extern int cycle_admits_merge(__u32 process, __u32 cycle);
 extern const volatile bool has_cycles;

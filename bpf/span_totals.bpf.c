@@ -4,6 +4,8 @@
 
 DEFINE_HASH(totals, struct totals_key, struct totals, 1);
 
+DEFINE_HASH(merged_spans, struct merged_key, struct merged_spans, 1);
+
 const volatile bool send_every_span;
 
 static __always_inline struct totals *totals_of(const struct thread_state *thread,
@@ -48,7 +50,32 @@ static __always_inline void send_span(const struct site *site, const struct thre
 		count_lost_event();
 }
 
-__noinline int span_report(const struct site *site, const struct thread_state *thread,
+/* User space takes a cycle's entries at its end, so only an open cycle's spans may go there. */
+static __noinline bool merge_span(struct thread_state *thread, const struct open_span *span,
+				  __u64 duration_ns)
+{
+	thread->cycle_spans = thread->cycle == span->cycle ? thread->cycle_spans + 1 : 1;
+	thread->cycle = span->cycle;
+	if (thread->cycle_spans <= MAX_SINGLE_SPANS ||
+	    !cycle_admits_merge(thread->process, span->cycle))
+		return false;
+
+	struct merged_key key = { thread->id, span->nest, span->worker, span->cycle };
+	struct merged_spans *merged = hash_find_or_add(&merged_spans, &key);
+
+	if (!merged)
+		return false;
+	if (!merged->count || span->start_ns < merged->start_ns)
+		merged->start_ns = span->start_ns;
+	merged->end_ns = span->start_ns + duration_ns;
+	merged->sum_ns += remainder_of(duration_ns, span->recursive_ns);
+	merged->self_ns += remainder_of(duration_ns, span->children_ns);
+	merged->items += span->items;
+	merged->count++;
+	return true;
+}
+
+__noinline int span_report(const struct site *site, struct thread_state *thread,
 			   const struct open_span *span, __u64 duration_ns)
 {
 	if (!site || !thread || !span)
@@ -70,7 +97,9 @@ __noinline int span_report(const struct site *site, const struct thread_state *t
 	} else {
 		purpose |= SPAN_FOR_TOTALS;
 	}
-	if ((send_every_span || span->cycle) && !(span->flags & SPAN_IS_CYCLE))
+	if (!(span->flags & SPAN_IS_CYCLE) &&
+	    (send_every_span ||
+	     (has_cycles && span->cycle && !merge_span(thread, span, duration_ns))))
 		purpose |= SPAN_FOR_TIMELINE;
 	if (site->slow_ns && duration_ns >= site->slow_ns)
 		purpose |= SPAN_FOR_SLOW_CALL;

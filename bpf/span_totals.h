@@ -4,7 +4,7 @@
 #include "span_maps.h"
 
 /* Counts a span that has ended, and sends it on where something needs it. */
-extern int span_report(const struct site *site, const struct thread_state *thread,
+extern int span_report(const struct site *site, struct thread_state *thread,
 		       const struct open_span *span, __u64 duration_ns);
 
 /* Counts a span whose exit never came. */

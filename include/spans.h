@@ -103,6 +103,29 @@ struct totals {
 	__u64 items;
 };
 
+/*
+ * The `merged_spans` map. A thread sends its first spans of a cycle one by one, and adds up the
+ * rest here, so that a hot phase costs no more inside a cycle than outside.
+ */
+#define MAX_SINGLE_SPANS 256
+#define MAX_MERGED_SPANS (32 * 1024)
+
+struct merged_key {
+	__u32 thread;
+	__u32 nest;
+	__u64 worker;
+	__u64 cycle;
+};
+
+struct merged_spans {
+	__u64 count;
+	__u64 start_ns;
+	__u64 end_ns;
+	__u64 sum_ns;
+	__u64 self_ns;
+	__u64 items;
+};
+
 /* Why a span is sent. */
 enum span_purpose {
 	SPAN_FOR_TIMELINE = 1,
@@ -130,5 +153,6 @@ struct record_span {
 struct record_cycle {
 	struct record_header header;
 	__u32 cycle;
-	__u32 label;
+	__u32 label;		/* At its beginning. */
+	__u64 has_merged_spans; /* At its end. */
 };

@@ -32,6 +32,9 @@ struct thread_state {
 	__u32 announced;
 	/* The time in probes that has not been charged to the overhead guard yet. */
 	__u32 uncharged_ns;
+	/* The cycle of its latest span, and how many spans it has had in it. */
+	__u32 cycle;
+	__u32 cycle_spans;
 	struct span_key innermost;
 };
 

@@ -150,7 +150,9 @@
 	F(NUMBER, recursive_ns)	/* The part that spans of the same phase inside it have reported. */ \
 	F(NUMBER, self_ns) \
 	F(NUMBER, items) \
-	F(NUMBER, cycle)
+	F(NUMBER, cycle) \
+	F(NUMBER, merged)	/* Not 0: it runs from the first to the last of this many spans, */ \
+	F(NUMBER, gaps_ns)	/* and this much of it lies between them. */
 
 /*
  * Comes before everything that belongs to the cycle. Cycles may overlap, and one that is

@@ -1,5 +1,6 @@
 #include "capture/spans/span_records.h"
 
+#include "capture/bpf_loader.h"
 #include "capture/nests.h"
 
 static void emit_span(struct capture *capture, struct summaries *summaries, struct event event,
@@ -36,6 +37,46 @@ static void emit_span(struct capture *capture, struct summaries *summaries, stru
 	}
 }
 
+struct merging {
+	struct capture *capture;
+	u32 ended_cycle;
+};
+
+static bool take_merged(void *context, const void *key_bytes, const void *value)
+{
+	const struct merging *merging = context;
+	struct capture *capture = merging->capture;
+	const struct merged_key *key = key_bytes;
+	const struct merged_spans *merged = value;
+	struct thread *thread = capture_find_thread(capture, key->thread);
+	u64 duration_ns = merged->end_ns - merged->start_ns;
+
+	if (key->cycle != merging->ended_cycle && !(thread && thread->exited))
+		return false;
+	stream_emit(capture_stream(capture), &(struct event){
+		.kind = EVENT_SPAN,
+		.thread = thread ? capture_thread_id(capture, thread) : 0,
+		.time_ns = merged->start_ns,
+		.span = {
+			.nest = capture_nest_id(capture, key->nest),
+			.worker = key->worker,
+			.duration_ns = duration_ns,
+			.self_ns = merged->self_ns,
+			.items = merged->items,
+			.cycle = key->cycle,
+			.merged = merged->count,
+			.gaps_ns = duration_ns - MIN(duration_ns, merged->sum_ns),
+		},
+	});
+	return true;
+}
+
+void merged_spans_emit(struct capture *capture, u32 ended_cycle)
+{
+	bpf_hash_scan(capture_bpf(capture)->maps.merged_spans, take_merged,
+		      &(struct merging){ capture, ended_cycle });
+}
+
 static void emit_cycle(struct capture *capture, struct event event,
 		       const struct record_cycle *cycle)
 {
@@ -44,6 +85,8 @@ static void emit_cycle(struct capture *capture, struct event event,
 		event.cycle_begin.cycle = cycle->cycle;
 		event.cycle_begin.phase = nests_catalog_phase(capture_nests(capture), cycle->label);
 	} else {
+		if (cycle->has_merged_spans)
+			merged_spans_emit(capture, cycle->cycle);
 		event.kind = EVENT_CYCLE_END;
 		event.cycle_end.cycle = cycle->cycle;
 	}

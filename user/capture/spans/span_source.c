@@ -82,6 +82,7 @@ static void spans_configure(struct source *source, struct phasetrace_bpf *bpf)
 		{ bpf->maps.nests, MAX_NESTS },
 		{ bpf->maps.nest_keys, MAX_NESTS },
 		{ bpf->maps.open_cycles, cycles ? MAX_ATTACHMENTS : 1 },
+		{ bpf->maps.merged_spans, cycles ? MAX_MERGED_SPANS : 1 },
 		{ bpf->maps.probe_costs, guarded ? MAX_COSTS : 1 },
 		{ bpf->maps.cost_alarms, guarded ? MAX_PROCESSES : 1 },
 	};
@@ -213,6 +214,7 @@ static void spans_collect(struct source *source, u64 now_ns)
 	bool stopped = capture_has_stopped(spans->capture);
 
 	summaries_collect(spans->summaries, now_ns);
+	merged_spans_emit(spans->capture, 0);
 	if (spans->needs_sweep || stopped)
 		summaries_sweep(spans->summaries, stopped, now_ns);
 	spans->needs_sweep = false;
