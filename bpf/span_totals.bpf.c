@@ -22,7 +22,7 @@ static __always_inline __u64 remainder_of(__u64 whole, __u64 part)
 	return whole > part ? whole - part : 0;
 }
 
-static __always_inline void send_span(const struct site *site, const struct thread_state *thread,
+static __always_inline bool send_span(const struct site *site, const struct thread_state *thread,
 				      const struct open_span *span, __u64 duration_ns,
 				      __u32 purpose)
 {
@@ -46,8 +46,10 @@ static __always_inline void send_span(const struct site *site, const struct thre
 		__builtin_memcpy(record.arguments, span->arguments, sizeof(record.arguments));
 		size = sizeof(record);
 	}
-	if (!ring_send(&record, size, SEND_BULK))
-		count_lost_event();
+	if (ring_send(&record, size, SEND_BULK))
+		return true;
+	count_lost_event();
+	return false;
 }
 
 /* User space takes a cycle's entries at its end, so only an open cycle's spans may go there. */
@@ -103,9 +105,8 @@ __noinline int span_report(const struct site *site, struct thread_state *thread,
 		purpose |= SPAN_FOR_TIMELINE;
 	if (site->slow_ns && duration_ns >= site->slow_ns)
 		purpose |= SPAN_FOR_SLOW_CALL;
-	if (purpose)
-		send_span(site, thread, span, duration_ns, purpose);
-	return 0;
+	return purpose && send_span(site, thread, span, duration_ns, purpose) &&
+	       purpose & SPAN_FOR_SLOW_CALL;
 }
 
 __noinline int span_report_abandoned(const struct thread_state *thread,

@@ -3,7 +3,7 @@
 
 #include "span_maps.h"
 
-/* Counts a span that has ended, and sends it on where something needs it. */
+/* Counts a span that has ended, and sends it on where something needs it. True for a slow call. */
 extern int span_report(const struct site *site, struct thread_state *thread,
 		       const struct open_span *span, __u64 duration_ns);
 

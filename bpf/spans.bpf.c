@@ -6,6 +6,7 @@
  */
 #include "operand.h"
 #include "span_totals.h"
+#include "stack_walker.h"
 
 #define MAX_SITES_AT_ONE_ADDRESS 256
 /* Keeping a closed span's entry saves two map updates a call. Past this many, entries are freed. */
@@ -22,6 +23,7 @@ DEFINE_HASH(probe_costs, struct cost_key, __u64, 1);
 DEFINE_HASH(cost_alarms, __u32, __u64, 1);
 
 const volatile bool has_guard;
+const volatile bool has_slow_calls;
 __s64 cached_spans;
 
 /* One site's view of a hit. */
@@ -34,6 +36,8 @@ struct hit {
 	__u32 attachment;
 	struct span_key key;
 	struct stack_place place;
+	/* One more than the enum stack_origin of the callers that a slow call wants sent. */
+	__u64 callers;
 };
 
 static bool send_alarm(enum record_kind kind, const struct thread_state *thread)
@@ -146,7 +150,8 @@ __noinline int span_read_operands(const struct site *site, struct open_span *spa
 	return 0;
 }
 
-__noinline int span_finish(const struct site *site, const struct thread_state *thread,
+/* Returns whether it was sent as a slow call. */
+__noinline int span_finish(const struct site *site, struct thread_state *thread,
 			   struct open_span *span, __u64 now_ns)
 {
 	if (!span)
@@ -161,11 +166,13 @@ __noinline int span_finish(const struct site *site, const struct thread_state *t
 	outer = find_around(&span->recurses_in, span);
 	if (outer)
 		outer->recursive_ns += duration_ns;
-	span_report(site, thread, span, duration_ns);
+
+	bool is_slow = span_report(site, thread, span, duration_ns);
+
 	if (has_cycles && span->flags & SPAN_IS_CYCLE)
 		cycle_end(thread, span->cycle, now_ns);
 	span->start_ns = 0;
-	return 0;
+	return is_slow;
 }
 
 static __always_inline void span_discard(const struct thread_state *thread, struct open_span *span)
@@ -260,7 +267,7 @@ static __always_inline bool may_lead_back(const struct site *site, const struct 
 
 /* A closed span to reuse. NULL if the hit begins no call, or there is no room. */
 static __always_inline struct open_span *
-claim_span(const struct site *site, const struct thread_state *thread, const struct hit *hit)
+claim_span(const struct site *site, struct thread_state *thread, const struct hit *hit)
 {
 	struct open_span *span = hash_find_or_add(&open_spans, &hit->key);
 
@@ -355,8 +362,22 @@ __noinline int span_enter(const struct site *site, struct thread_state *thread,
 	return 0;
 }
 
-__noinline int span_exit(const struct site *site, struct thread_state *thread,
-			 const struct hit *hit)
+/* A function and the one that it tail-calls end at one instruction, and either may be first. */
+static __always_inline void credit_tail_callee(struct open_span *span,
+					       const struct thread_state *thread,
+					       const struct hit *hit, __u64 now_ns)
+{
+	if (thread->innermost.position != hit->key.position ||
+	    same_span(&thread->innermost, &hit->key))
+		return;
+
+	const struct open_span *callee = find_span(&thread->innermost);
+
+	if (callee && callee->start_ns > span->start_ns && same_span(&callee->parent, &hit->key))
+		span->children_ns += now_ns - callee->start_ns;
+}
+
+__noinline int span_exit(const struct site *site, struct thread_state *thread, struct hit *hit)
 {
 	__u64 now_ns = bpf_ktime_get_ns();
 
@@ -384,7 +405,11 @@ __noinline int span_exit(const struct site *site, struct thread_state *thread,
 			if (span->label != entry_label)
 				span->nest = nest_inside(span->parent_nest, span->label);
 		}
-		span_finish(site, thread, span, now_ns);
+		credit_tail_callee(span, thread, hit, now_ns);
+		if (span_finish(site, thread, span, now_ns))
+			hit->callers = 1 + (returned			   ? STACK_FROM_RETURN
+					    : span->flags & SPAN_HAS_FRAME ? STACK_FROM_CALLEE
+									   : STACK_FROM_USER);
 	}
 
 	struct span_key *innermost = innermost_of(site, thread, hit);
@@ -452,6 +477,17 @@ static long run_next_site(__u32 index, struct hit *hit)
 	return !hit->site;
 }
 
+static __always_inline void send_callers(struct pt_regs *regs, enum stack_origin origin)
+{
+	const struct thread_state *thread = current_thread();
+
+	/* The test is for the verifier: a sleepable program may not ask for kernel frames. */
+	if (thread && origin != STACK_FROM_KERNEL &&
+	    !stack_send(regs, thread, record_header(RECORD_CALLERS, thread, bpf_ktime_get_ns()),
+			origin))
+		count_lost_event();
+}
+
 SEC("uprobe.s")
 int on_site(struct pt_regs *regs)
 {
@@ -465,5 +501,7 @@ int on_site(struct pt_regs *regs)
 	};
 
 	bpf_loop(MAX_SITES_AT_ONE_ADDRESS, run_next_site, &hit, 0);
+	if (has_slow_calls && hit.callers)
+		send_callers(regs, hit.callers - 1);
 	return 0;
 }

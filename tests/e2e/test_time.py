@@ -32,6 +32,7 @@ def rows_of(cycle):
     return {row["name"]: row for row in cycle["rows"]}
 
 
+@pytest.mark.vm
 def test_worker_totals_agree_with_the_programs_clock(batches):
     traced, calls = batches
     for name in ["work", "scan", "copy"]:
@@ -62,6 +63,7 @@ def test_self_time_leaves_out_nested_phases(batches):
     assert scan["self_ns"] == scan["sum_ns"]
 
 
+@pytest.mark.vm
 def test_each_cycle_has_its_own_table(batches):
     traced, calls = batches
     assert len(traced.report["cycles"]) == CYCLES
@@ -106,6 +108,7 @@ def test_a_hot_phase_inside_a_cycle_loses_nothing_with_a_tiny_buffer():
     assert rows_of(cycle)["tick"]["sum"] == traced.phase("tick")["sum_ns"]
 
 
+@pytest.mark.vm
 def test_names_come_from_the_target_past_256():
     traced = trace("time", "step,name=arg0,items=ret", "--", program("named_steps.c"), 1000)
     counts = {phase["name"]: phase["count"] for phase in traced.report["phases"]}
@@ -118,3 +121,13 @@ def test_names_come_from_the_target_past_256():
 def test_a_phase_that_never_runs_has_no_figures():
     tick = trace("time", "tick", "--", program("hot_calls.c"), 1, 0).phase("tick")
     assert (tick["count"], tick["min_ns"], tick["workers"]) == (0, None, [])
+
+
+@pytest.mark.vm
+def test_slow_calls_have_their_arguments_and_callers():
+    traced = trace("time", "scan,slow=3500us", "--", program("batches.c"), 2)
+    slow = traced.report["slow_calls"]
+    assert [13, 3] in [call["arguments"][:2] for call in slow]
+    for call in slow:
+        assert call["duration_ns"] >= 3_500_000 and call["stack_end"] == "complete"
+        assert [frame["function"] for frame in call["stack"][:2]] == ["work", "run_worker"]

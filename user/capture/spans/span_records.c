@@ -23,18 +23,6 @@ static void emit_span(struct capture *capture, struct summaries *summaries, stru
 		};
 		stream_emit(capture_stream(capture), &event);
 	}
-	if (span->purpose & SPAN_FOR_SLOW_CALL) {
-		event.kind = EVENT_SLOW_CALL;
-		event.slow_call = (struct event_slow_call){
-			.nest = nest,
-			.duration_ns = span->duration_ns,
-			.result = span->result,
-			.flags = span->purpose & SPAN_WITH_RESULT ? SLOW_CALL_HAS_RESULT : 0,
-		};
-		event.values = span->arguments;
-		event.value_count = span->argument_count;
-		stream_emit(capture_stream(capture), &event);
-	}
 }
 
 struct merging {

@@ -5,7 +5,9 @@
 #include "capture/spans/calibration.h"
 #include "capture/spans/guard.h"
 #include "capture/spans/missing_phases.h"
+#include "capture/spans/slow_spans.h"
 #include "capture/spans/span_records.h"
+#include "capture/stacks/stacks.h"
 #include "process/target.h"
 #include "util/clock.h"
 #include "util/table.h"
@@ -37,6 +39,7 @@ struct span_source {
 	struct probe_sets *sets;
 	struct attachments *attachments;
 	struct summaries *summaries;
+	struct slow_spans slow;
 	struct guard_context guarding;
 	struct table processes; /* struct probed_process, by process id. */
 	struct searched_files searched;
@@ -90,6 +93,10 @@ static void spans_configure(struct source *source, struct phasetrace_bpf *bpf)
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
 		bpf_map__set_max_entries(sizes[i].map, sizes[i].entries);
 	bpf_enable(bpf->progs.on_site);
+	vec_each(spec, spans->settings.phases)
+		bpf->rodata->has_slow_calls |= spec->slow_ns != 0;
+	if (bpf->rodata->has_slow_calls)
+		stacks_configure(bpf);
 	bpf->rodata->has_spans = true;
 	bpf->rodata->has_cycles = cycles;
 	bpf->rodata->has_guard = guarded;
@@ -185,6 +192,7 @@ static void spans_record(struct source *source, struct thread *thread,
 
 	if (record->kind != RECORD_TOO_DEEP && record->kind != RECORD_OVER_BUDGET) {
 		span_record_emit(spans->capture, spans->summaries, thread, record);
+		slow_spans_record(&spans->slow, spans->capture, thread, record);
 		return;
 	}
 
@@ -215,6 +223,7 @@ static void spans_collect(struct source *source, u64 now_ns)
 
 	summaries_collect(spans->summaries, now_ns);
 	merged_spans_emit(spans->capture, 0);
+	slow_spans_flush(&spans->slow, spans->capture, stopped ? UINT64_MAX : now_ns - NS_PER_S);
 	if (spans->needs_sweep || stopped)
 		summaries_sweep(spans->summaries, stopped, now_ns);
 	spans->needs_sweep = false;
@@ -292,14 +301,17 @@ static void spans_free(struct source *source)
 	summaries_free(spans->summaries);
 	probe_sets_free(spans->sets);
 	table_free(&spans->processes);
+	vec_free(&spans->slow);
 	free(spans);
 }
 
 struct source *span_source_new(const struct span_settings *settings, const struct target *target)
 {
 	struct span_source *spans = xmalloc(sizeof(*spans));
-	bool sends_spans = settings->send_every_span || has_cycle(settings);
+	bool sends_spans = settings->send_every_span;
 
+	vec_each(spec, settings->phases)
+		sends_spans |= spec->is_cycle || spec->slow_ns;
 	*spans = (struct span_source){
 		.source = {
 			.needs_holds = true,
