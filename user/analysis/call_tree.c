@@ -59,6 +59,14 @@ void call_tree_add(struct call_tree *tree, u32 label, u32 stack, u64 weight)
 	leaf->weight += weight;
 }
 
+void call_tree_add_baseline(struct call_tree *tree, u32 label, u32 stack, u64 weight)
+{
+	u32 node = node_of(tree, child_of(tree, 0, label, 0), stack);
+
+	tree->nodes.items[node - 1].baseline_self += weight;
+	tree->baseline_total += weight;
+}
+
 static int largest_first(const void *a, const void *b, void *catalog)
 {
 	const struct call_node *left = a, *right = b;
@@ -68,23 +76,35 @@ static int largest_first(const void *a, const void *b, void *catalog)
 				 catalog_string(catalog, right->name));
 }
 
-void call_tree_finish(struct call_tree *tree)
+static void free_indexes(struct call_tree *tree)
 {
 	table_free(&tree->by_place);
 	table_free(&tree->by_stack);
 	table_free(&tree->by_leaf);
+}
+
+void call_tree_finish(struct call_tree *tree)
+{
+	free_indexes(tree);
 	for (size_t i = tree->nodes.count; i > 0; i--) {
 		struct call_node *node = &tree->nodes.items[i - 1];
 
 		node->total += node->self;
-		if (node->outline.parent)
-			tree->nodes.items[node->outline.parent - 1].total += node->total;
+		node->baseline_total += node->baseline_self;
+		if (!node->outline.parent)
+			continue;
+
+		struct call_node *parent = &tree->nodes.items[node->outline.parent - 1];
+
+		parent->total += node->total;
+		parent->baseline_total += node->baseline_total;
 	}
 	outline_sort_vec(&tree->nodes, largest_first, tree->catalog);
 }
 
 void call_tree_free(struct call_tree *tree)
 {
+	free_indexes(tree);
 	vec_free(&tree->nodes);
 	vec_free(&tree->leaves);
 }

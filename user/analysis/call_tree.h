@@ -9,11 +9,12 @@ struct call_node {
 	u32 frame; /* The first that was merged into it. 0 for a root, or where there is no stack.
 		    */
 	u64 self, total;
+	u64 baseline_self, baseline_total; /* In the run that this one is compared with. */
 };
 
 struct call_tree {
 	VEC(struct call_node) nodes; /* Depth first, the largest sibling first. */
-	u64 total;
+	u64 total, baseline_total;
 
 	const struct catalog *catalog;
 	struct table by_place, by_stack, by_leaf;
@@ -23,8 +24,9 @@ struct call_tree {
 void call_tree_init(struct call_tree *tree, const struct catalog *catalog);
 /* Adds a stack under the root that has this string as its label, such as a process's name. */
 void call_tree_add(struct call_tree *tree, u32 label, u32 stack, u64 weight);
+void call_tree_add_baseline(struct call_tree *tree, u32 label, u32 stack, u64 weight);
 void call_tree_finish(struct call_tree *tree);
-void call_tree_free(struct call_tree *tree); /* Of a finished tree. */
+void call_tree_free(struct call_tree *tree);
 
 /* Initialises and finishes a tree of every sample, with a root for each process name. */
 void call_tree_of_profile(struct call_tree *tree, const struct profile *profile);

@@ -9,10 +9,17 @@ struct cycle_row *cycle_add_row(struct cycle *cycle, struct cycle_row row)
 
 void cycle_measure(struct cycle *cycle)
 {
-	vec_each(row, &cycle->rows)
+	struct spread instants = {};
+
+	vec_each(row, &cycle->rows) {
 		for (u32 i = 0; i < row->value_count; i++)
 			if (row->values[i])
 				spread_add(&row->spread, present_value(row->values[i]));
+		if (row->flags & ROW_INSTANT && row->spread.count)
+			spread_add(&instants, row->spread.min);
+	}
+	if (cycle->flags & CYCLE_FROM_RUNTIME)
+		cycle->instant_base_ns = instants.min;
 }
 
 static bool same_worker(struct worker a, struct worker b)

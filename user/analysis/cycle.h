@@ -35,6 +35,7 @@ struct cycle {
 	u32 name, cause; /* Strings. */
 	u32 flags;	 /* enum cycle_flags */
 	u64 start_ns, duration_ns;
+	u64 instant_base_ns; /* The earliest instant, where a runtime gave them on its own clock. */
 	VEC(struct worker) workers; /* The columns, in the order of worker_compare(). */
 	VEC(struct cycle_row) rows;
 };
@@ -52,6 +53,12 @@ void cycle_free(struct cycle *cycle); /* Its parts. */
 static inline u64 cycle_row_value(const struct cycle_row *row, size_t column)
 {
 	return column < row->value_count ? row->values[column] : 0;
+}
+
+/* What a row's values are shown less, so that instants count from the cycle's start. */
+static inline u64 cycle_row_base(const struct cycle *cycle, const struct cycle_row *row)
+{
+	return row->flags & ROW_INSTANT && row->spread.count ? cycle->instant_base_ns : 0;
 }
 
 /* The number of values that a row shows, absent ones included. */

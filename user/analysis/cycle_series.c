@@ -18,9 +18,9 @@ void cycle_series_init(struct cycle_series *series, u32 name)
 }
 
 /* Returns the position of the row's summary, plus one. */
-static u32 add_row(struct cycle_series *series, u32 parent, const struct cycle_row *row,
-		   double position)
+static u32 add_row(struct cycle_series *series, u32 parent, const struct cycle *cycle, const struct cycle_row *row)
 {
+	u64 base = cycle_row_base(cycle, row);
 	struct place_key key = { row->name, parent, row->flags };
 	struct series_row *summary = index_put(&series->by_place, &series->rows, &key);
 
@@ -30,14 +30,14 @@ static u32 add_row(struct cycle_series *series, u32 parent, const struct cycle_r
 	summary->detail = row->detail;
 	summary->flags = row->flags;
 	summary->appearances++;
-	summary->positions += position;
+	summary->positions += (row - cycle->rows.items + 0.5) / cycle->rows.count;
 	summary->cycles += row->spread.count > 0;
-	summary->mins += row->spread.min;
-	summary->averages += spread_average(&row->spread);
-	summary->maxes += row->spread.max;
+	summary->mins += row->spread.min - base;
+	summary->averages += spread_average(&row->spread) - base;
+	summary->maxes += row->spread.max - base;
 	summary->workers += row->spread.count;
 	summary->sum += row->spread.sum;
-	summary->worst = MAX(summary->worst, row->spread.max);
+	summary->worst = MAX(summary->worst, row->spread.max - base);
 	return summary - series->rows.items + 1;
 }
 
@@ -69,10 +69,8 @@ void cycle_series_add(struct cycle_series *series, const struct cycle *cycle)
 	series->sum_ns += cycle->duration_ns;
 	distribution_add(&series->durations, cycle->duration_ns);
 	vec_each(row, &cycle->rows) {
-		double position = (row - cycle->rows.items + 0.5) / cycle->rows.count;
-
 		path.count = MIN(path.count, row->depth);
-		vec_push(&path, add_row(series, path.count ? *vec_last(&path) : 0, row, position));
+		vec_push(&path, add_row(series, path.count ? *vec_last(&path) : 0, cycle, row));
 		if (row->kind == ROW_KIND_END && row->spread.count > 1)
 			count_straggler(series, cycle, row);
 	}

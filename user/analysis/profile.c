@@ -59,6 +59,7 @@ void profile_consume(struct profile *profile, const struct event *event)
 
 		if (!count->samples++)
 			count->position = profile->counts.count - 1;
+		profile->period += event->sample.period;
 		count->period += event->sample.period;
 	} else if (event->kind == EVENT_LOSS && (event->loss.samples || event->loss.events)) {
 		add_to_owners(profile,

@@ -13,6 +13,7 @@ enum {
 int time_main(int argc, char **argv);
 int sample_main(int argc, char **argv);
 int report_main(int argc, char **argv);
+int diff_main(int argc, char **argv);
 int list_main(int argc, char **argv);
 
 /* One line on standard error, safe for text from a target. */

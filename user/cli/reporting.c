@@ -1,75 +1,69 @@
 #include "cli/reporting.h"
 
-#include <errno.h>
-#include <sys/ioctl.h>
-#include <sys/stat.h>
-
-#include "output/format.h"
+#include "cli/destination.h"
+#include "cli/filter_options.h"
 #include "util/clock.h"
-#include "util/user_file.h"
 
-#define DEFAULT_TOP 20
 #define DEFAULT_WORST 3
-#define MAX_LIST 1000000
 #define MAX_WORST 1000
+#define DEFAULT_DETAIL 1
 #define MIN_INTERVAL_NS (100 * NS_PER_MS)
-#define REPORT_MODE 0666
 
 struct reporting {
-	const char *path;
-	const struct format *format;
+	struct destination destination;
+	struct filter_rules rules;
 	u32 worst_count;
 	struct stream *source;
-	struct output output;
+	struct filter *filter;
 	bool begun; /* The format has. */
 };
 
 enum {
-	OPTION_FORMAT = 0x400,
-	OPTION_DETAIL,
-	OPTION_TOP,
+	OPTION_DETAIL = 0x480,
 	OPTION_WORST,
 	OPTION_EACH_CYCLE,
 	OPTION_INTERVAL,
 };
 
 static const struct argp_option options[] = {
-	{ .doc = "Report:" },
-	{ "output", 'o', "FILE", .doc = "Write the report there, not to standard output" },
-	{ "format", OPTION_FORMAT, "FORMAT", .doc = "(default: by -o's extension, else text)" },
-	{ .doc = "Text report:" },
-	{ "top", OPTION_TOP, "N", .doc = "Show N entries of each list (default: 20)" },
-	{ "worst", OPTION_WORST, "N", .doc = "Show the N longest cycles (default: 3)" },
-	{ "each-cycle", OPTION_EACH_CYCLE, .doc = "Print every cycle's table as it ends" },
+	{ "worst", OPTION_WORST, "N", .doc = "In text, show the N longest cycles (default: 3)" },
+	{ "each-cycle", OPTION_EACH_CYCLE, .doc = "In text, print every cycle as it ends" },
 	{ "detail", OPTION_DETAIL, "LEVEL",
-	  .doc = "Rows of a runtime's cycles: info, debug or trace (default: debug)" },
+	  .doc = "In text, the rows of a runtime's cycles: info, debug or trace" },
 	{ "interval", OPTION_INTERVAL, "TIME",
-	  .doc = "Also show the figures of each TIME as it passes, like top" },
+	  .doc = "In text, also show the figures of each TIME as it passes, like top" },
 	{},
 };
 
-static const char *const detail_levels[] = { "info", "debug", "trace" };
-#define DEFAULT_DETAIL 1
-
 static u32 parse_detail(const char *text)
 {
+	static const char *const levels[] = { "info", "debug", "trace" };
 	struct error err;
 
-	for (u32 level = 0; level < ARRAY_SIZE(detail_levels); level++)
-		if (text_equal(text, detail_levels[level]))
+	for (u32 level = 0; level < ARRAY_SIZE(levels); level++)
+		if (text_equal(text, levels[level]))
 			return level;
 	error_set(&err, 0, "--detail takes info, debug or trace, not '%s'", text);
 	cli_usage_error(&err);
 }
 
-static void check_options(struct reporting *reporting)
+static u64 parse_interval(const char *text)
 {
-	const struct text_options *text = &reporting->output.text;
+	u64 interval_ns = cli_duration(text);
 	struct error err;
 
-	reporting->format = reporting->format ?: format_for_path(reporting->path);
-	if (text->interval_ns && reporting->format != &text_format) {
-		error_set(&err, 0, "--interval is for text, not %s", reporting->format->name);
+	if (interval_ns >= MIN_INTERVAL_NS)
+		return interval_ns;
+	error_set(&err, 0, "--interval takes 100ms or more, not '%s'", text);
+	cli_usage_error(&err);
+}
+
+static void check_options(const struct destination *destination)
+{
+	struct error err;
+
+	if (destination->output.text.interval_ns && destination->format != &text_format) {
+		error_set(&err, 0, "--interval is for text, not %s", destination->format->name);
 		error_advise(&err, "record with -w, and cut it with `report --from --to`");
 		cli_usage_error(&err);
 	}
@@ -78,23 +72,15 @@ static void check_options(struct reporting *reporting)
 static error_t parse_option(int key, char *value, struct argp_state *state)
 {
 	struct reporting *reporting = state->input;
-	struct text_options *text = &reporting->output.text;
-	struct error err;
+	struct text_options *text = &reporting->destination.output.text;
 
 	switch (key) {
-	case 'o':
-		reporting->path = text_equal(value, "-") ? NULL : value;
-		return 0;
-	case OPTION_FORMAT:
-		reporting->format = format_named(value, &err);
-		if (!reporting->format)
-			cli_usage_error(&err);
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &reporting->destination;
+		state->child_inputs[1] = &reporting->rules;
 		return 0;
 	case OPTION_DETAIL:
 		text->detail = parse_detail(value);
-		return 0;
-	case OPTION_TOP:
-		text->top = cli_number("--top", value, 1, MAX_LIST);
 		return 0;
 	case OPTION_WORST:
 		reporting->worst_count = cli_number("--worst", value, 0, MAX_WORST);
@@ -103,38 +89,28 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 		text->each_cycle = true;
 		return 0;
 	case OPTION_INTERVAL:
-		text->interval_ns = cli_duration(value);
-		if (text->interval_ns >= MIN_INTERVAL_NS)
-			return 0;
-		error_set(&err, 0, "--interval takes 100ms or more, not '%s'", value);
-		cli_usage_error(&err);
+		text->interval_ns = parse_interval(value);
+		return 0;
 	case ARGP_KEY_END:
-		check_options(reporting);
+		check_options(&reporting->destination);
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
 	}
 }
 
-static char *complete_help(int key, const char *text, void *input)
-{
-	if (key != OPTION_FORMAT)
-		return (char *)text;
-
-	scoped_free char *names = format_names();
-
-	return xasprintf("One of %s %s", names, text);
-}
-
-const struct argp reporting_argp = { options, parse_option, .help_filter = complete_help };
+const struct argp reporting_argp = {
+	options,
+	parse_option,
+	.children = (const struct argp_child[]){ { &destination_argp }, { &filter_argp }, {} },
+};
 
 struct reporting *reporting_new(void)
 {
 	struct reporting *reporting = xcalloc(1, sizeof(*reporting));
 
 	reporting->worst_count = DEFAULT_WORST;
-	reporting->output.text.top = DEFAULT_TOP;
-	reporting->output.text.detail = DEFAULT_DETAIL;
+	reporting->destination.output.text.detail = DEFAULT_DETAIL;
 	return reporting;
 }
 
@@ -142,118 +118,100 @@ void reporting_free(struct reporting *reporting)
 {
 	if (!reporting)
 		return;
-	if (reporting->begun && reporting->format->release)
-		reporting->format->release(&reporting->output);
-	if (reporting->output.file && reporting->path)
-		fclose(reporting->output.file);
-	analysis_free(reporting->output.analysis);
+
+	struct destination *destination = &reporting->destination;
+
+	if (reporting->begun && destination->format->release)
+		destination->format->release(&destination->output);
+	destination_close(destination, &(struct error){});
+	analysis_free(destination->output.analysis);
+	filter_free(reporting->filter);
+	filter_rules_free(&reporting->rules);
 	free(reporting);
 }
 
 bool reporting_wants_timeline(const struct reporting *reporting)
 {
-	return reporting->format->timeline;
+	return reporting->destination.format->timeline;
 }
 
-static void fit_terminal(struct text_options *text, int fd)
+struct filter_rules *reporting_filter_rules(struct reporting *reporting)
 {
-	const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
-	bool capable = isatty(fd) && !(terminal && text_equal(terminal, "dumb"));
-	struct winsize size = {};
+	return &reporting->rules;
+}
 
-	ioctl(fd, TIOCGWINSZ, &size);
-	text->width = size.ws_col;
-	text->height = capable ? size.ws_row : 0;
-	text->colour = capable && !(no_colour && *no_colour);
+bool reporting_spares(const struct reporting *reporting, const char *recording, struct error *err)
+{
+	return destination_spares(&reporting->destination, recording, err);
 }
 
 static void begin_format(struct reporting *reporting)
 {
+	struct destination *destination = &reporting->destination;
+
 	reporting->begun = true;
-	if (reporting->path)
-		user_file_clear(fileno(reporting->output.file));
-	if (reporting->format->begin)
-		reporting->format->begin(&reporting->output);
+	destination_clear(destination);
+	if (destination->format->begin)
+		destination->format->begin(&destination->output);
 }
 
 static void consume(void *self, const struct event *event)
 {
 	struct reporting *reporting = self;
+	struct destination *destination = &reporting->destination;
 
 	if (!reporting->begun)
 		begin_format(reporting);
-	if (reporting->output.analysis)
-		analysis_consume(reporting->output.analysis, event);
-	if (reporting->format->consume)
-		reporting->format->consume(&reporting->output, event);
-}
-
-static FILE *open_output(const char *path, struct error *err)
-{
-	if (!path)
-		return stdout;
-
-	int fd = user_file_open(path, REPORT_MODE, err);
-
-	return fd < 0 ? NULL : fdopen(fd, "w");
+	if (destination->output.analysis)
+		analysis_consume(destination->output.analysis, event);
+	if (destination->format->consume)
+		destination->format->consume(&destination->output, event);
 }
 
 bool reporting_begin(struct reporting *reporting, struct stream *stream, struct error *err)
 {
-	const struct format *format = reporting->format;
-	struct output *output = &reporting->output;
+	const struct format *format = reporting->destination.format;
+	struct output *output = &reporting->destination.output;
 	bool each_cycle = output->text.each_cycle && format == &text_format;
+	struct cycle_options cycle_options = {
+		.keep_all = format->every_cycle,
+		.promptly = each_cycle,
+		.worst_count = each_cycle ? 0 : reporting->worst_count,
+	};
 
-	output->file = open_output(reporting->path, err);
-	if (!output->file)
+	if (!destination_open(&reporting->destination, err))
 		return false;
-	if (format->binary && isatty(fileno(output->file))) {
-		error_set(err, 0, "%s is a binary format, not for a terminal", format->name);
-		return error_advise(err, "name a file with -o");
-	}
-	fit_terminal(&output->text, fileno(output->file));
 	output->catalog = stream->catalog;
 	if (format->analysed)
-		output->analysis =
-			analysis_new(stream->catalog,
-				     (struct cycle_options){
-					     .keep_all = format->every_cycle,
-					     .promptly = each_cycle,
-					     .worst_count = each_cycle ? 0 : reporting->worst_count,
-				     });
+		output->analysis = analysis_new(stream->catalog, cycle_options);
 	reporting->source = stream;
-	stream_add_sink(stream, (struct sink){ consume, reporting });
+	reporting->filter =
+		filter_new(&reporting->rules, stream->catalog, (struct sink){ consume, reporting });
+	stream_add_sink(stream, filter_sink(reporting->filter));
 	return true;
 }
 
 void reporting_tick(struct reporting *reporting, u64 now_ns)
 {
-	const struct text_options *text = &reporting->output.text;
+	const struct output *output = &reporting->destination.output;
 
 	if (!reporting->begun)
 		return;
 	/* Time passes as an event, so that the recording's report prints the same. */
-	if (text->each_cycle || text->interval_ns)
+	if (output->text.each_cycle || output->text.interval_ns)
 		stream_emit(reporting->source, &(struct event){ EVENT_TICK, .time_ns = now_ns });
-	fflush(reporting->output.file);
+	fflush(output->file);
 }
 
 bool reporting_finish(struct reporting *reporting, struct error *err)
 {
-	struct output *output = &reporting->output;
+	struct destination *destination = &reporting->destination;
 
 	if (!reporting->begun)
 		begin_format(reporting);
-	if (output->analysis)
-		analysis_finish(output->analysis);
-	reporting->format->finish(output);
-
-	FILE *file = take(output->file);
-	bool failed = ferror(file);
-
-	errno = 0;
-	if ((reporting->path ? fclose(file) : fflush(file)) != 0 || failed)
-		return error_set(err, errno ?: EIO, "cannot write the report to %s",
-				 reporting->path ?: "standard output");
-	return true;
+	if (destination->output.analysis)
+		analysis_finish(destination->output.analysis);
+	destination->format->finish(&destination->output);
+	filter_warn_if_empty(reporting->filter);
+	return destination_close(destination, err);
 }

@@ -15,6 +15,11 @@ void reporting_free(struct reporting *reporting); /* Accepts NULL. */
 /* Whether the chosen format shows every span, so that the capture has to send them. */
 bool reporting_wants_timeline(const struct reporting *reporting);
 
+/* For commands that add options of their own to the filters. */
+struct filter_rules *reporting_filter_rules(struct reporting *reporting);
+/* Fails if the report would overwrite this recording. */
+bool reporting_spares(const struct reporting *reporting, const char *recording, struct error *err);
+
 /* Checks that the output can be written, and starts consuming the stream. */
 bool reporting_begin(struct reporting *reporting, struct stream *stream, struct error *err);
 /* A live command calls this a few times a second, for output that is printed as it happens. */

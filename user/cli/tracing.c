@@ -122,7 +122,8 @@ static bool start(struct run *run, struct error *err)
 	    !reporting_begin(tracing->reporting, run->stream, err))
 		return false;
 	if (tracing->recording_path &&
-	    !(run->recording = recording_create(tracing->recording_path, run->stream, err)))
+	    (!reporting_spares(tracing->reporting, tracing->recording_path, err) ||
+	     !(run->recording = recording_create(tracing->recording_path, run->stream, err))))
 		return false;
 
 	struct capture_settings settings = { &tracing->target, run->command, tracing->duration_ns,

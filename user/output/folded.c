@@ -1,7 +1,15 @@
-#include "output/folded.h"
-
+/* Folded stacks: `process;root;...;leaf COUNT`. */
+#include "analysis/diff.h"
 #include "output/format.h"
 #include "util/text.h"
+
+/* Spells out the path to each node, as a call tree is walked in order. */
+struct folded_path {
+	const struct catalog *catalog;
+	VEC(char) text;	   /* Not terminated. */
+	VEC(size_t) ends;  /* Of each name in the text, by depth. */
+	VEC(char *) names; /* By string id: the name as it is safe to print. */
+};
 
 static const char *safe_name(struct folded_path *path, u32 string)
 {
@@ -27,12 +35,12 @@ static void enter(struct folded_path *path, u32 depth, const char *name)
 	*vec_at(&path->ends, depth) = path->text.count;
 }
 
-void folded_path_enter(struct folded_path *path, const struct call_node *node)
+static void folded_path_enter(struct folded_path *path, const struct call_node *node)
 {
 	enter(path, node->outline.depth, safe_name(path, node->name));
 }
 
-void folded_path_free(struct folded_path *path)
+static void folded_path_free(struct folded_path *path)
 {
 	vec_each(name, &path->names)
 		free(*name);
@@ -80,9 +88,24 @@ static void finish(struct output *output)
 	write_losses(output->file, &path, &output->analysis->profile);
 }
 
+/* Two counts a line, as flamegraph.pl takes them for a differential flame graph. */
+static void write_diff(struct output *output, const struct diff *diff)
+{
+	scoped(folded_path_free) struct folded_path path = { .catalog = output->catalog };
+
+	vec_each(node, &diff->tree.nodes) {
+		folded_path_enter(&path, node);
+		if (!node->self && !node->baseline_self)
+			continue;
+		fwrite_unlocked(path.text.items, 1, path.text.count, output->file);
+		fprintf(output->file, " %.0f %llu\n", node->baseline_self * diff->baseline_weight, node->self);
+	}
+}
+
 const struct format folded_format = {
 	.name = "folded",
 	.extensions = { ".folded", ".collapsed" },
 	.analysed = true,
 	.finish = finish,
+	.diff = write_diff,
 };

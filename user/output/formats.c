@@ -8,12 +8,13 @@ static const struct format *const formats[] = {
 	&folded_format,
 };
 
-char *format_names(void)
+char *format_names(bool for_diff)
 {
 	char *names = xstrdup(formats[0]->name);
 
 	for (size_t i = 1; i < ARRAY_SIZE(formats); i++)
-		names = reconcat(names, names, ", ", formats[i]->name, NULL);
+		if (!for_diff || formats[i]->diff)
+			names = reconcat(names, names, ", ", formats[i]->name, NULL);
 	return names;
 }
 
@@ -23,7 +24,7 @@ const struct format *format_named(const char *name, struct error *err)
 		if (strcasecmp(name, formats[i]->name) == 0)
 			return formats[i];
 
-	scoped_free char *names = format_names();
+	scoped_free char *names = format_names(false);
 
 	error_set(err, 0, "'%s' is not a format", name);
 	error_advise(err, "choose one of %s", names);

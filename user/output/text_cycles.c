@@ -73,12 +73,13 @@ static void add_cycle_row(struct cycle_grid *table, const struct cycle *cycle,
 			  const struct cycle_row *row)
 {
 	const struct spread *spread = &row->spread;
+	u64 base = cycle_row_base(cycle, row);
 	bool marks_slowest = spread_diff(spread) && row->kind != ROW_KIND_TERMINATION;
 
 	add_name(table, row->name, row->kind, row->depth);
 	if (spread->count)
 		add_figures(table, row->flags,
-			    (struct row_figures){ spread->min, spread_average(spread), spread->max,
+			    (struct row_figures){ spread->min - base, spread_average(spread) - base, spread->max - base,
 						  spread->sum, spread->count });
 	for (size_t i = 0; spread->count && !(row->flags & ROW_SERIAL) && i < cycle->workers.count;
 	     i++) {
@@ -87,7 +88,7 @@ static void add_cycle_row(struct cycle_grid *table, const struct cycle *cycle,
 
 		if (value)
 			add_value(table, is_slowest ? STYLE_BAD : STYLE_PLAIN, row->flags,
-				  present_value(value));
+				  present_value(value) - base);
 		else
 			grid_cell(&table->grid, STYLE_DIM, "-");
 	}

@@ -128,13 +128,11 @@ void text_top_functions(struct text_writer *out, const struct analysis *analysis
 {
 	const struct run *run = &analysis->run;
 	scoped(call_tree_free) struct call_tree tree;
-	u64 period = 0;
+	u64 period = analysis->profile.period;
 
 	call_tree_of_profile(&tree, &analysis->profile);
 	if (!tree.total)
 		return;
-	vec_each(entry, &analysis->profile.entries)
-		period += entry->period;
 	text_heading(out, "Top functions: %s, %s %s", counted(tree.total, "sample").text,
 		     (run->period_is_time ? duration_text(period) : count_text(period)).text,
 		     run->period_is_time ? "of CPU time"

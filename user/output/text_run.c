@@ -108,6 +108,19 @@ static void print_probe_cost(struct text_writer *out, const struct phases *phase
 			  duration_text(added_ns).text);
 }
 
+void text_loss_line(struct text_writer *out, const struct run *run)
+{
+	if (run->samples_lost || run->events_lost)
+		text_line(out, 1, STYLE_BAD, "Lost %s and %s.", counted(run->samples_lost, "sample").text,
+			  counted(run->events_lost, "other event").text);
+}
+
+void text_notes(struct text_writer *out, const struct run *run)
+{
+	vec_each(note, &run->notes)
+		text_line(out, 1, STYLE_WARNING, "Note: %s", catalog_string(run->catalog, *note));
+}
+
 void text_quality(struct text_writer *out, const struct analysis *analysis)
 {
 	const struct cycles *cycles = &analysis->cycles;
@@ -124,7 +137,5 @@ void text_quality(struct text_writer *out, const struct analysis *analysis)
 			out, 1, STYLE_WARNING,
 			"Cycle tables lack %s that ended long after the cycle, or whose cycle was lost.",
 			counted(cycles->late_spans, "span").text);
-	vec_each(note, &analysis->run.notes)
-		text_line(out, 1, STYLE_WARNING, "Note: %s",
-			  catalog_string(analysis->catalog, *note));
+	text_notes(out, &analysis->run);
 }

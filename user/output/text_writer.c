@@ -7,6 +7,7 @@
 
 #include "util/text.h"
 
+#define ERASE_LINE "\033[K"
 #define LEAST_WRAP_COLUMNS 8
 
 static const char *const style_codes[] = {
@@ -69,6 +70,9 @@ void text_put(struct text_writer *out, enum text_style style, const char *printa
 
 void text_gap(struct text_writer *out)
 {
+	/* A progress line may be showing where the cursor is. */
+	if (out->options.height && out->options.colour)
+		fputs(ERASE_LINE, out->file);
 	if (out->begun)
 		putc('\n', out->file);
 }

@@ -1,0 +1,139 @@
+#include "cli/destination.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+
+#include "util/user_file.h"
+
+#define DEFAULT_TOP 20
+#define MAX_TOP 1000000
+#define REPORT_MODE 0666
+#define FILE_BUFFER_BYTES (256 << 10)
+
+enum {
+	OPTION_FORMAT = 0x400,
+	OPTION_TOP,
+};
+
+static const struct argp_option options[] = {
+	{ .doc = "Report:" },
+	{ "output", 'o', "FILE", .doc = "Write the report there, not to standard output" },
+	{ "format", OPTION_FORMAT, "FORMAT", .doc = "(default: by -o's extension, else text)" },
+	{ "top", OPTION_TOP, "N", .doc = "In text, show N entries of each list (default: 20)" },
+	{},
+};
+
+static error_t parse_option(int key, char *value, struct argp_state *state)
+{
+	struct destination *destination = state->input;
+	struct error err;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		destination->output.text.top = DEFAULT_TOP;
+		return 0;
+	case 'o':
+		destination->path = text_equal(value, "-") ? NULL : value;
+		return 0;
+	case OPTION_FORMAT:
+		destination->format = format_named(value, &err);
+		if (!destination->format)
+			cli_usage_error(&err);
+		return 0;
+	case OPTION_TOP:
+		destination->output.text.top = cli_number("--top", value, 1, MAX_TOP);
+		return 0;
+	case ARGP_KEY_END:
+		destination->format = destination->format ?: format_for_path(destination->path);
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static char *complete_help(int key, const char *text, void *input)
+{
+	if (key != OPTION_FORMAT)
+		return (char *)text;
+
+	const struct destination *destination = input;
+	scoped_free char *names = format_names(destination && destination->compares);
+
+	return xasprintf("One of %s %s", names, text);
+}
+
+const struct argp destination_argp = { options, parse_option, .help_filter = complete_help };
+
+static void fit_terminal(struct text_options *text, int fd)
+{
+	const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
+	bool capable = isatty(fd) && !(terminal && text_equal(terminal, "dumb"));
+	struct winsize size = {};
+
+	ioctl(fd, TIOCGWINSZ, &size);
+	text->width = size.ws_col;
+	text->height = capable ? size.ws_row : 0;
+	text->colour = capable && !(no_colour && *no_colour);
+}
+
+bool destination_open(struct destination *destination, struct error *err)
+{
+	struct output *output = &destination->output;
+	int fd = destination->path ? user_file_open(destination->path, REPORT_MODE, err) :
+				     STDOUT_FILENO;
+
+	if (fd < 0)
+		return false;
+	output->file = destination->path ? fdopen(fd, "w") : stdout;
+	if (!output->file)
+		xmalloc_failed(sizeof(FILE));
+	if (!isatty(fd)) {
+		static char buffer[FILE_BUFFER_BYTES];
+
+		setvbuf(output->file, buffer, _IOFBF, sizeof(buffer));
+	} else if (destination->format->binary) {
+		error_set(err, 0, "%s is a binary format, not for a terminal",
+			  destination->format->name);
+		return error_advise(err, "name a file with -o");
+	}
+	fit_terminal(&output->text, fd);
+	return true;
+}
+
+void destination_clear(struct destination *destination)
+{
+	if (destination->path)
+		user_file_clear(fileno(destination->output.file));
+}
+
+bool destination_close(struct destination *destination, struct error *err)
+{
+	FILE *file = take(destination->output.file);
+
+	if (!file)
+		return true;
+
+	bool failed = ferror(file);
+	int cause = failed ? errno : 0;
+
+	if ((destination->path ? fclose(file) : fflush(file)) != 0)
+		cause = errno;
+	else if (!failed)
+		return true;
+	return error_set(err, cause, "cannot write the report to %s",
+			 destination->path ?: "standard output");
+}
+
+bool destination_spares(const struct destination *destination, const char *recording,
+			struct error *err)
+{
+	struct stat report, source;
+
+	if (!destination->path || stat(destination->path, &report) != 0 ||
+	    stat(recording, &source) != 0 || !S_ISREG(report.st_mode) ||
+	    report.st_dev != source.st_dev || report.st_ino != source.st_ino)
+		return true;
+	error_set(err, 0, "the report would overwrite the recording %s", recording);
+	return error_advise(err, "give -o another file");
+}
