@@ -8,3 +8,7 @@ bench: setup-build setup-test setup-bench
 	@status=0; for name in $(BENCH); do \
 		$(TEST_ENV) $(PYTHON) tests/bench/$$name.py || status=1; \
 	done; exit $$status
+
+$(BUILD)/tests/bench/%: tests/bench/%.c $(LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) $(USER_FLAGS) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@

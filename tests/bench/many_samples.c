@@ -27,10 +27,11 @@ static u32 add_frame(struct catalog *catalog, u32 pid)
 	scoped_free char *name =
 		xasprintf("service%u::Handler::step_%ld", pid, lrand48() % FUNCTIONS_EACH);
 
-	return catalog_add_frame(catalog, &(struct def_frame){
-						  .function = catalog_add_string(catalog, name),
-						  .object = catalog_add_string(catalog, "/bin/service"),
-					  });
+	return catalog_add_frame(catalog,
+				 &(struct def_frame){
+					 .function = catalog_add_string(catalog, name),
+					 .object = catalog_add_string(catalog, "/bin/service"),
+				 });
 }
 
 /* Each stack branches off an earlier one. */
@@ -42,8 +43,8 @@ static void add_stacks(struct catalog *catalog, struct program *program, u32 pid
 
 		for (long added = lrand48() % MAX_NEW_FRAMES; added >= 0 && depth < MAX_DEPTH;
 		     added--, depth++)
-			stack = catalog_add_stack(catalog,
-						  &(struct def_stack){ stack, add_frame(catalog, pid) });
+			stack = catalog_add_stack(
+				catalog, &(struct def_stack){ stack, add_frame(catalog, pid) });
 		program->stacks[i] = stack;
 		program->depths[i] = depth;
 	}
@@ -57,7 +58,8 @@ static void add_program(struct catalog *catalog, struct program *program, u32 pi
 
 	for (u32 i = 0; i < THREADS_EACH; i++)
 		program->threads[i] = catalog_add_thread(
-			catalog, &(struct def_thread){ process, pid * THREADS_EACH + i, .name = name });
+			catalog,
+			&(struct def_thread){ process, pid * THREADS_EACH + i, .name = name });
 	add_stacks(catalog, program, pid);
 }
 
@@ -89,7 +91,8 @@ int main(int argc, char **argv)
 	static struct program programs[PROCESSES];
 	struct error err = { .what = "usage: many_samples COUNT FILE" };
 	struct stream *stream = stream_new();
-	struct recording_writer *writer = argc == 3 ? recording_create(argv[2], stream, &err) : NULL;
+	struct recording_writer *writer =
+		argc == 3 ? recording_create(argv[2], stream, &err) : NULL;
 
 	for (u32 i = 0; i < PROCESSES; i++)
 		add_program(stream->catalog, &programs[i], i + 1);

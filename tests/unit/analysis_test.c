@@ -14,7 +14,11 @@
 
 static void intervals_cover_what_a_bitmap_does(void **unused)
 {
-	enum { SPAN_NS = 5000, LONGEST_NS = 30, END_NS = 4000 };
+	enum {
+		SPAN_NS = 5000,
+		LONGEST_NS = 30,
+		END_NS = 4000
+	};
 
 	for (int seed = 0; seed < SEEDS; seed++) {
 		bool busy[SPAN_NS + LONGEST_NS] = {};
@@ -59,7 +63,10 @@ static int by_key(const void *a, const void *b, void *context)
 
 static void outlines_are_depth_first_and_sorted(void **unused)
 {
-	enum { COUNT = 200, KEYS = 4 };
+	enum {
+		COUNT = 200,
+		KEYS = 4
+	};
 
 	for (int seed = 0; seed < SEEDS; seed++) {
 		struct item items[COUNT];
@@ -80,8 +87,8 @@ static void outlines_are_depth_first_and_sorted(void **unused)
 			assert_int_equal(item->parent_label, parent ? parent->label : 0);
 			assert_int_equal(item->outline.parent, parent ? parent - items + 1 : 0);
 			if (sibling)
-				assert_true((by_key(sibling, item, NULL) ?:
-						     COMPARE(sibling->label, item->label)) < 0);
+				assert_true((by_key(sibling, item, NULL)
+						     ?: COMPARE(sibling->label, item->label)) < 0);
 			path[depth] = item;
 			path[depth + 1] = NULL;
 		}
@@ -97,8 +104,9 @@ static void margins_follow_students_table(void **unused)
 	} table[] = { { 2, 9.925 }, { 5, 3.355 }, { 6, 3.169 }, { 16, 2.750 }, { 61, 2.617 } };
 
 	for (size_t i = 0; i < ARRAY_SIZE(table); i++)
-		assert_true(fabs(welch_margin(0.5, table[i].count, 0.5, table[i].count) / table[i].t -
-				 1) < 0.01);
+		assert_true(
+			fabs(welch_margin(0.5, table[i].count, 0.5, table[i].count) / table[i].t -
+			     1) < 0.01);
 	assert_true(isnan(welch_margin(1, 1, 1, 100)));
 }
 

@@ -18,7 +18,8 @@ void cycle_series_init(struct cycle_series *series, u32 name)
 }
 
 /* Returns the position of the row's summary, plus one. */
-static u32 add_row(struct cycle_series *series, u32 parent, const struct cycle *cycle, const struct cycle_row *row)
+static u32 add_row(struct cycle_series *series, u32 parent, const struct cycle *cycle,
+		   const struct cycle_row *row)
 {
 	u64 base = cycle_row_base(cycle, row);
 	struct place_key key = { row->name, parent, row->flags };

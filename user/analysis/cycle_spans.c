@@ -59,7 +59,8 @@ void cycle_spans_add(struct cycle_spans *spans, const struct cycle *cycle, const
 	struct span_cell *cell = index_put(&spans->by_cell, &spans->cells, &key);
 
 	cell->key = key;
-	cell->sum_ns += duration_ns - MIN(duration_ns, span->span.recursive_ns + span->span.gaps_ns);
+	cell->sum_ns +=
+		duration_ns - MIN(duration_ns, span->span.recursive_ns + span->span.gaps_ns);
 	cell->items += span->span.items;
 	cell->start_ns = spans->cells.count > known ? start_ns : MIN(cell->start_ns, start_ns);
 	cell->end_ns = MAX(cell->end_ns, start_ns + duration_ns);

@@ -25,8 +25,9 @@ struct diff *diff_new(const struct catalog *catalog, double threshold)
 	diff->catalog = catalog;
 	diff->threshold = threshold;
 	for (int side = 0; side < SIDES; side++)
-		diff->runs[side] = (struct diff_run){ analysis_new(catalog, (struct cycle_options){}),
-						      TABLE(u32, struct drift) };
+		diff->runs[side] =
+			(struct diff_run){ analysis_new(catalog, (struct cycle_options){}),
+					   TABLE(u32, struct drift) };
 	call_tree_init(&diff->tree, catalog);
 	return diff;
 }
@@ -128,10 +129,12 @@ static double weight_of(const struct change *change)
 static int largest_first(const void *a, const void *b, void *catalog)
 {
 	const struct change *left = a, *right = b;
-	int order = COMPARE(right->fails, left->fails) ?: COMPARE(weight_of(right), weight_of(left));
+	int order =
+		COMPARE(right->fails, left->fails) ?: COMPARE(weight_of(right), weight_of(left));
 
-	return order ?: strcmp(catalog_string(catalog, left->name),
-			       catalog_string(catalog, right->name));
+	return order
+		       ?: strcmp(catalog_string(catalog, left->name),
+				 catalog_string(catalog, right->name));
 }
 
 static void compare_phases(struct diff *diff)
@@ -207,7 +210,8 @@ static void judge_samples(struct change *change)
 	double margin = NORMAL_99 * sqrt(sides[BEFORE].variance + sides[AFTER].variance);
 
 	judge(change, margin);
-	/* A function with a few samples in one run and none in the other may just have been missed. */
+	/* A function with a few samples in one run and none in the other may just have been missed.
+	 */
 	if (fabs(sides[AFTER].value - sides[BEFORE].value) <= margin)
 		change->verdict = CHANGE_WITHIN_NOISE;
 }

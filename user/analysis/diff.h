@@ -5,7 +5,11 @@
 #include "analysis/call_tree.h"
 #include "events/stream.h"
 
-enum { BEFORE, AFTER, SIDES };
+enum {
+	BEFORE,
+	AFTER,
+	SIDES
+};
 
 enum change_verdict {
 	CHANGE_WITHIN_NOISE,
@@ -17,9 +21,9 @@ enum change_verdict {
 };
 
 struct measurement {
-	u64 count;    /* Of timed spans, or of samples. */
-	double value; /* A phase's mean time, or the period of a function's own samples. */
-	double variance;		      /* Of `value`. */
+	u64 count;	 /* Of timed spans, or of samples. */
+	double value;	 /* A phase's mean time, or the period of a function's own samples. */
+	double variance; /* Of `value`. */
 	const struct distribution *durations; /* Of a phase that ran. */
 	u64 sum_ns;			      /* Likewise. */
 };
@@ -41,7 +45,8 @@ struct diff {
 	const struct catalog *catalog;
 	struct diff_run runs[SIDES];
 	double threshold; /* A share. NAN for none. */
-	/* What earlier samples are multiplied by, where the two only watched for different times. */
+	/* What earlier samples are multiplied by, where the two only watched for different times.
+	 */
 	double scale;
 	double baseline_weight; /* An earlier sample, in later ones: it allows for the rates too. */
 	VEC(struct change) phases;    /* With cycles. The largest change in time first. */

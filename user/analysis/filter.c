@@ -11,7 +11,11 @@ struct event_places {
 	int nest, phase, cycle;
 };
 
-enum verdict { UNDECIDED, DROP, KEEP };
+enum verdict {
+	UNDECIDED,
+	DROP,
+	KEEP
+};
 
 struct thread_verdicts {
 	enum verdict process, thread;
@@ -97,7 +101,8 @@ static enum verdict judge_task(const struct filter *filter, const pattern_list *
 {
 	scoped_free char *digits = xasprintf("%llu", number);
 
-	if (patterns_match(patterns, digits) || patterns_match(patterns, catalog_string(filter->catalog, name)))
+	if (patterns_match(patterns, digits) ||
+	    patterns_match(patterns, catalog_string(filter->catalog, name)))
 		return KEEP;
 	return DROP;
 }
@@ -108,12 +113,14 @@ static struct thread_verdicts judge_thread(struct filter *filter, u32 id)
 
 	if (verdicts->process == UNDECIDED) {
 		const struct def_thread *thread = catalog_thread(filter->catalog, id);
-		const struct def_process *process = catalog_process(filter->catalog, thread->process);
+		const struct def_process *process =
+			catalog_process(filter->catalog, thread->process);
 
 		verdicts->process =
 			judge_task(filter, &filter->rules->processes, process->name, process->pid);
-		verdicts->thread = judge_task(filter, &filter->rules->threads,
-					      catalog_thread_name(filter->catalog, id), thread->tid);
+		verdicts->thread =
+			judge_task(filter, &filter->rules->threads,
+				   catalog_thread_name(filter->catalog, id), thread->tid);
 	}
 	/* What belongs to no known thread, such as a loss, may belong to any. */
 	return id ? *verdicts : (struct thread_verdicts){ KEEP, KEEP };
@@ -121,8 +128,9 @@ static struct thread_verdicts judge_thread(struct filter *filter, u32 id)
 
 static bool phase_matches(const struct filter *filter, u32 phase)
 {
-	return patterns_match(&filter->rules->phases,
-		       catalog_string(filter->catalog, catalog_phase(filter->catalog, phase)->name));
+	return patterns_match(
+		&filter->rules->phases,
+		catalog_string(filter->catalog, catalog_phase(filter->catalog, phase)->name));
 }
 
 static void show_phase(struct filter *filter, u32 phase, u64 time_ns)
@@ -166,9 +174,9 @@ static u32 trim_nest(struct filter *filter, u32 nest)
 		trimmed.parent = trim_nest(filter, trimmed.parent);
 		filter->nests.items[nest].verdict = DROP;
 		if (trimmed.parent || phase_matches(filter, trimmed.phase))
-			filter->nests.items[nest] = (struct nest_verdict){
-				KEEP, catalog_add_nest(filter->catalog, &trimmed)
-			};
+			filter->nests.items[nest] =
+				(struct nest_verdict){ KEEP, catalog_add_nest(filter->catalog,
+									      &trimmed) };
 	}
 	return nest ? filter->nests.items[nest].trimmed : 0;
 }
@@ -205,7 +213,8 @@ static bool keep_cycle(struct filter *filter, struct event *event)
 	table_remove(&filter->kept_cycles, &key);
 	if (judge_thread(filter, event->thread).process == DROP ||
 	    !is_in_time(filter, event->time_ns) ||
-	    (rules->first_cycle && (begin->id < rules->first_cycle || begin->id > rules->last_cycle)))
+	    (rules->first_cycle &&
+	     (begin->id < rules->first_cycle || begin->id > rules->last_cycle)))
 		return false;
 	*(bool *)table_put(&filter->kept_cycles, &key) = phase_matches(filter, begin->phase);
 	return true;
@@ -256,9 +265,9 @@ static bool keep(struct filter *filter, struct event *event)
 		return cycle_of(filter, event);
 	case EVENT_CYCLE_ROW:
 		cycle = cycle_of(filter, event);
-		return cycle &&
-		       (*cycle || patterns_match(&filter->rules->phases,
-					  catalog_string(filter->catalog, event->cycle_row.name)));
+		return cycle && (*cycle || patterns_match(&filter->rules->phases,
+							  catalog_string(filter->catalog,
+									 event->cycle_row.name)));
 	default:
 		return keep_measurement(filter, event);
 	}
@@ -280,9 +289,9 @@ static void pass_as_summary(const struct filter *filter, const struct event *eve
 		.items = span->items,
 	};
 
-	pass(filter, &(struct event){ EVENT_SUMMARY, event->thread, event->time_ns,
-				      .summary = summary, .values = bucket,
-				      .value_count = ARRAY_SIZE(bucket) });
+	pass(filter,
+	     &(struct event){ EVENT_SUMMARY, event->thread, event->time_ns, .summary = summary,
+			      .values = bucket, .value_count = ARRAY_SIZE(bucket) });
 }
 
 static void begin_capture(struct filter *filter, const struct event *event)
@@ -292,8 +301,9 @@ static void begin_capture(struct filter *filter, const struct event *event)
 	filter->start_ns = event->time_ns;
 	table_free(&filter->kept_cycles);
 	pass(filter, event);
-	pass(filter, &(struct event){ EVENT_NOTE, .time_ns = event->time_ns,
-				      .note.text = catalog_add_string(filter->catalog, description) });
+	pass(filter,
+	     &(struct event){ EVENT_NOTE, .time_ns = event->time_ns,
+			      .note.text = catalog_add_string(filter->catalog, description) });
 }
 
 static void consume_measurement(struct filter *filter, const struct event *original)

@@ -8,7 +8,7 @@ typedef VEC(const char *) pattern_list;
 
 /* All zeroes passes everything. An event has to match one pattern of each list that has any. */
 struct filter_rules {
-	u64 from_ns, to_ns;		 /* From the start of each capture. `to_ns` is 0 for no end. */
+	u64 from_ns, to_ns; /* From the start of each capture. `to_ns` is 0 for no end. */
 	pattern_list processes, threads; /* Wildcards, for a name or a number. */
 	pattern_list phases;
 	u64 first_cycle, last_cycle; /* OPTIONAL ids. */

@@ -65,9 +65,9 @@ double welch_margin(double variance_a, u64 count_a, double variance_b, u64 count
 	if (variance <= 0)
 		return 0;
 
-	double degrees = variance * variance /
-			 (variance_a * variance_a / (count_a - 1) +
-			  variance_b * variance_b / (count_b - 1));
+	double degrees =
+		variance * variance /
+		(variance_a * variance_a / (count_a - 1) + variance_b * variance_b / (count_b - 1));
 
 	return student_99(round(degrees)) * sqrt(variance);
 }

@@ -27,7 +27,7 @@ struct profile_owner {
 struct profile {
 	VEC(struct profile_entry) entries; /* In the order in which they were first seen. */
 	VEC(struct profile_owner) owners;  /* Depth first, the busiest sibling first. */
-	u64 period; /* Of all samples. */
+	u64 period;			   /* Of all samples. */
 	u32 owner_counts[OWNER_KINDS];
 
 	const struct catalog *catalog;

@@ -80,8 +80,8 @@ static void fit_terminal(struct text_options *text, int fd)
 bool destination_open(struct destination *destination, struct error *err)
 {
 	struct output *output = &destination->output;
-	int fd = destination->path ? user_file_open(destination->path, REPORT_MODE, err) :
-				     STDOUT_FILENO;
+	int fd = destination->path ? user_file_open(destination->path, REPORT_MODE, err)
+				   : STDOUT_FILENO;
 
 	if (fd < 0)
 		return false;

@@ -74,12 +74,13 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 }
 
 static const struct argp argp = {
-	.options = (const struct argp_option[]){
-		{ "threshold", OPTION_THRESHOLD, "PERCENT",
-		  .doc = "Exit with status 1 if a phase's mean time grew by more than this and more "
-			 "than its noise. Without phases, judge all samples together" },
-		{},
-	},
+	.options =
+		(const struct argp_option[]){
+			{ "threshold", OPTION_THRESHOLD, "PERCENT",
+			  .doc = "Exit with status 1 if a phase's mean time grew by more than this and more "
+				 "than its noise. Without phases, judge all samples together" },
+			{},
+		},
 	.parser = parse_option,
 	.args_doc = "BEFORE AFTER",
 	.doc = "Compares two recordings: how each phase and function changed, and whether noise "
@@ -98,8 +99,9 @@ static bool read_side(const struct comparison *comparison, struct catalog *catal
 		      struct diff *diff, int side, struct error *err)
 {
 	struct filter *filter = filter_new(&comparison->rules, catalog, diff_sink(diff, side));
-	bool ok = destination_spares(&comparison->destination, comparison->replay.paths[side], err) &&
-		  replay_file(&comparison->replay, side, catalog, filter_sink(filter), err);
+	bool ok =
+		destination_spares(&comparison->destination, comparison->replay.paths[side], err) &&
+		replay_file(&comparison->replay, side, catalog, filter_sink(filter), err);
 
 	filter_free(filter);
 	return ok;

@@ -8,6 +8,7 @@ static const struct command {
 	{ "time", time_main, "Time functions or pairs of probe points, with worker tables" },
 	{ "sample", sample_main, "Sample stacks" },
 	{ "report", report_main, "Make any report from recordings" },
+	{ "diff", diff_main, "Compare two recordings" },
 	{ NULL },
 };
 

@@ -3,7 +3,9 @@
 #include "cli/filter_options.h"
 #include "recording/recording.h"
 
-enum { OPTION_SALVAGE = 0x600 };
+enum {
+	OPTION_SALVAGE = 0x600
+};
 
 static const struct argp_option options[] = {
 	{ .doc = "Recordings (- is standard input):" },

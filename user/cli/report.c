@@ -48,7 +48,8 @@ static bool run(const struct report *report, struct stream *stream, struct error
 {
 	const struct replay *replay = &report->replay;
 	struct merge merge = { .next = { emit, stream } };
-	struct sink sink = replay->path_count > 1 ? (struct sink){ merge_consume, &merge } : merge.next;
+	struct sink sink =
+		replay->path_count > 1 ? (struct sink){ merge_consume, &merge } : merge.next;
 
 	for (int i = 0; i < replay->path_count; i++)
 		if (!reporting_spares(report->reporting, replay->paths[i], err))

@@ -98,7 +98,8 @@ static void write_diff(struct output *output, const struct diff *diff)
 		if (!node->self && !node->baseline_self)
 			continue;
 		fwrite_unlocked(path.text.items, 1, path.text.count, output->file);
-		fprintf(output->file, " %.0f %llu\n", node->baseline_self * diff->baseline_weight, node->self);
+		fprintf(output->file, " %.0f %llu\n", node->baseline_self * diff->baseline_weight,
+			node->self);
 	}
 }
 

@@ -25,6 +25,8 @@ struct output {
 	void *state; /* The format's own. */
 };
 
+struct diff;
+
 struct format {
 	const char *name;
 	const char *extensions[3]; /* Of the files that choose it, such as ".json". */
@@ -41,6 +43,9 @@ struct format {
 	void (*finish)(struct output *output);
 	/* Frees `state`. It follows every `begin`, even if `finish` did not. */
 	void (*release)(struct output *output);
+
+	/* Writes a comparison of two runs instead, with none of the above. */
+	void (*diff)(struct output *output, const struct diff *diff);
 };
 
 /* NULL, with an error that lists the formats, if there is none of that name. */
@@ -48,6 +53,6 @@ const struct format *format_named(const char *name, struct error *err);
 /* By the file's extension, else text. The path may be NULL. */
 const struct format *format_for_path(const char *path);
 /* "text, json, ...". The caller frees it. */
-char *format_names(void);
+char *format_names(bool for_diff);
 
 extern const struct format text_format, json_format, folded_format;

@@ -1,6 +1,6 @@
 #include "output/json_report.h"
 
-#include "output/format.h"
+#include "output/diff_report.h"
 
 #define REPORT_VERSION 1
 
@@ -52,7 +52,7 @@ void json_distribution_keys(struct json *json, const struct distribution *durati
 	json_number_if(json, "max_ns", durations->count, durations->max_ns);
 }
 
-static void json_captures(struct json *json, const struct analysis *analysis)
+void json_captures(struct json *json, const struct analysis *analysis)
 {
 	const struct catalog *catalog = analysis->catalog;
 
@@ -132,7 +132,7 @@ static void json_losses(struct json *json, const struct analysis *analysis)
 	json_end(json);
 }
 
-static void json_quality(struct json *json, const struct analysis *analysis)
+void json_quality(struct json *json, const struct analysis *analysis)
 {
 	const struct run *run = &analysis->run;
 
@@ -186,4 +186,5 @@ const struct format json_format = {
 	.analysed = true,
 	.every_cycle = true,
 	.finish = finish,
+	.diff = json_diff,
 };

@@ -9,9 +9,11 @@
 
 void json_report(struct json *json, const struct analysis *analysis);
 
+void json_captures(struct json *json, const struct analysis *analysis);
 void json_phases(struct json *json, const struct analysis *analysis);
 void json_cycles(struct json *json, const struct analysis *analysis);
 void json_profile(struct json *json, const struct analysis *analysis);
+void json_quality(struct json *json, const struct analysis *analysis);
 
 /* The keys "pid", "tid" and "thread". */
 void json_thread_keys(struct json *json, const struct catalog *catalog, u32 thread);

@@ -79,8 +79,8 @@ static void add_cycle_row(struct cycle_grid *table, const struct cycle *cycle,
 	add_name(table, row->name, row->kind, row->depth);
 	if (spread->count)
 		add_figures(table, row->flags,
-			    (struct row_figures){ spread->min - base, spread_average(spread) - base, spread->max - base,
-						  spread->sum, spread->count });
+			    (struct row_figures){ spread->min - base, spread_average(spread) - base,
+						  spread->max - base, spread->sum, spread->count });
 	for (size_t i = 0; spread->count && !(row->flags & ROW_SERIAL) && i < cycle->workers.count;
 	     i++) {
 		u64 value = cycle_row_value(row, i);

@@ -75,7 +75,8 @@ static void print_phases(struct text_writer *out, const struct diff *diff)
 	grid_column(&grid, "p99", COLUMN_OPTIONAL);
 	grid_column(&grid, "Total", COLUMN_OPTIONAL);
 	vec_each(change, &diff->phases) {
-		const struct measurement *before = &change->sides[BEFORE], *after = &change->sides[AFTER];
+		const struct measurement *before = &change->sides[BEFORE],
+					 *after = &change->sides[AFTER];
 
 		add_change(&grid, catalog_string(diff->catalog, change->name), change, true);
 		add_pair(&grid, count_text(before->count), count_text(after->count));
@@ -108,8 +109,8 @@ static void print_functions(struct text_writer *out, const struct diff *diff)
 	text_heading(out, "%s in each function itself", is_time ? "CPU time" : "Events");
 	grid_print(&grid, out);
 	if (diff->scale != 1)
-		text_line(out, 1, STYLE_DIM, "Before is scaled by %.3g, to the same length of time.",
-			  diff->scale);
+		text_line(out, 1, STYLE_DIM,
+			  "Before is scaled by %.3g, to the same length of time.", diff->scale);
 }
 
 static void print_side(struct text_writer *out, const struct diff *diff, int side)
@@ -147,5 +148,6 @@ void text_diff(struct output *output, const struct diff *diff)
 			  diff->failures ? "Failed" : "Passed", diff->failures, diff->judged,
 			  diff->threshold * 100);
 	else
-		text_line(&out, 0, STYLE_DIM, "Noise is the change that chance could explain, at 99%%.");
+		text_line(&out, 0, STYLE_DIM,
+			  "Noise is the change that chance could explain, at 99%%.");
 }

@@ -1,5 +1,7 @@
 #include "output/text_report.h"
 
+#include "output/diff_report.h"
+
 #define CLEAR_SCREEN "\033[H\033[J"
 
 static const struct section {
@@ -45,10 +47,7 @@ static void print_interval(struct text_writer *out, const struct text_report *re
 	text_heading(out, "== %s to %s",
 		     offset_text(run_offset_ns(whole, report->interval_start_ns)).text,
 		     offset_text(run_offset_ns(whole, end_ns)).text);
-	if (run->samples_lost || run->events_lost)
-		text_line(out, 1, STYLE_WARNING, "Lost %s and %s.",
-			  counted(run->samples_lost, "sample").text,
-			  counted(run->events_lost, "other event").text);
+	text_loss_line(out, run);
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
 		if (sections[i].in_intervals)
 			sections[i].print(out, report->interval);
@@ -139,4 +138,5 @@ const struct format text_format = {
 	.consume = consume,
 	.finish = finish,
 	.release = release,
+	.diff = text_diff,
 };

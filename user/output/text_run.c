@@ -111,7 +111,8 @@ static void print_probe_cost(struct text_writer *out, const struct phases *phase
 void text_loss_line(struct text_writer *out, const struct run *run)
 {
 	if (run->samples_lost || run->events_lost)
-		text_line(out, 1, STYLE_BAD, "Lost %s and %s.", counted(run->samples_lost, "sample").text,
+		text_line(out, 1, STYLE_BAD, "Lost %s and %s.",
+			  counted(run->samples_lost, "sample").text,
 			  counted(run->events_lost, "other event").text);
 }
 
