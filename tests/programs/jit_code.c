@@ -1,0 +1,56 @@
+/*
+ * jit_code file|fifo|symlink [TARGET]: runs generated code twice at one address, and names it anew
+ * each time in its perf map, unless something else stands at that path. It prints the path.
+ */
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "burn.h"
+
+/* push %rbp; mov %rsp, %rbp; mov $20000, %eax; 1: dec %eax; jnz 1b; call *%rdi; leave; ret */
+static const unsigned char machine_code[] = { 0x55, 0x48, 0x89, 0xe5, 0xb8, 0x20, 0x4e, 0,   0,
+					      0xff, 0xc8, 0x75, 0xfc, 0xff, 0xd7, 0xc9, 0xc3 };
+
+PROBED static void helper(void)
+{
+	burn_steps(BURN_STEPS / 4);
+}
+
+PROBED static void run_generated(void (*code)(void (*)(void)))
+{
+	for_cpu_ms(400)
+		code(helper);
+}
+
+static void name_code(const char *path, void *code, const char *name)
+{
+	FILE *map = fopen(path, "a");
+
+	fprintf(map, "not a line\n\n%lx %zx %s\r\n", (long)code, sizeof(machine_code), name);
+	fclose(map);
+}
+
+int main(int argc, char **argv)
+{
+	void *code = mmap(NULL, sizeof(machine_code), PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char path[64];
+
+	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
+	puts(path);
+	memcpy(code, machine_code, sizeof(machine_code));
+	if (strcmp(argv[1], "fifo") == 0)
+		mkfifo(path, S_IRUSR);
+	else if (strcmp(argv[1], "symlink") == 0 && symlink(argv[2], path))
+		return 1;
+	if (strcmp(argv[1], "file") == 0) {
+		name_code(path, code, "JS:first tier");
+		run_generated(code);
+		name_code(path, code, "JS:second;\033[2J");
+	}
+	run_generated(code);
+	return 0;
+}

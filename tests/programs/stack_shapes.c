@@ -1,0 +1,233 @@
+/* stack_shapes SHAPE MS [NUMBER]: spends that long under one awkward kind of stack. */
+#include <alloca.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "burn.h"
+
+#define PAGE 4096
+
+static int duration_ms, number;
+
+PROBED static void spin(void)
+{
+	burn_ms(duration_ms);
+}
+
+PROBED static int compare(const void *a, const void *b)
+{
+	burn_steps(BURN_STEPS / 10);
+	return *(const int *)a - *(const int *)b;
+}
+
+PROBED static void shape_qsort(void)
+{
+	for_cpu_ms(duration_ms)
+		qsort((int[]){ 5, 3, 8, 1, 9, 2, 7, 4 }, 8, sizeof(int), compare);
+}
+
+PROBED static void shape_plt(void)
+{
+	const char *volatile empty = "";
+	volatile size_t total = 0;
+
+	for_cpu_ms(duration_ms) {
+		for (int i = 0; i < BURN_STEPS; i++)
+			total += strlen(empty);
+	}
+}
+
+PROBED static void shape_vdso(void)
+{
+	for_cpu_ms(duration_ms) {
+		for (int i = 0; i < BURN_STEPS / 10; i++)
+			now_ns();
+	}
+}
+
+PROBED static void handler(int signal)
+{
+	spin();
+	KEEP_FRAME();
+}
+
+PROBED static void shape_signal(void)
+{
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = handler, .sa_flags = SA_ONSTACK },
+		  NULL);
+	raise(SIGUSR1);
+	KEEP_FRAME();
+}
+
+PROBED static void shape_altstack(void)
+{
+	static char stack[64 * PAGE];
+
+	sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) }, NULL);
+	shape_signal();
+	KEEP_FRAME();
+}
+
+PROBED static void shape_vfork(void)
+{
+	for_cpu_ms(duration_ms) {
+		pid_t child = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+
+		if (!child)
+			_exit(0);
+		waitpid(child, NULL, 0);
+	}
+}
+
+PROBED static void *thread_main(void *unused)
+{
+	spin();
+	return NULL;
+}
+
+PROBED static void shape_thread(void)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, thread_main, NULL);
+	pthread_join(thread, NULL);
+}
+
+PROBED static void *return_at_once(void *unused)
+{
+	return NULL;
+}
+
+PROBED static void shape_thread_storm(void)
+{
+	for_cpu_ms(duration_ms) {
+		pthread_t thread;
+
+		pthread_create(&thread, NULL, return_at_once, NULL);
+		pthread_join(thread, NULL);
+	}
+}
+
+PROBED static void descend(int depth)
+{
+	if (depth > 1)
+		descend(depth - 1);
+	else
+		spin();
+	KEEP_FRAME();
+}
+
+PROBED static void shape_deep(void)
+{
+	descend(number);
+	KEEP_FRAME();
+}
+
+/* Over-aligned and of variable size: its CFA has to be loaded from memory. */
+PROBED static void shape_realigned(void)
+{
+	_Alignas(64) char aligned[64];
+	char *variable = alloca(duration_ms);
+
+	__asm__ volatile("" : : "r"(aligned), "r"(variable) : "memory");
+	spin();
+	KEEP_FRAME();
+}
+
+/* Most of its frame is pages that were never touched. */
+PROBED static void shape_hollow(void)
+{
+	char buffer[64 * PAGE];
+
+	__asm__ volatile("" : : "r"(buffer) : "memory");
+	spin();
+	KEEP_FRAME();
+}
+
+void call_without_cfi(void (*function)(void));
+__asm__(".text; .type call_without_cfi, @function; call_without_cfi:"
+	"push %rbx; push %rbp; sub $24, %rsp; xor %ebp, %ebp; call *%rdi;"
+	"add $24, %rsp; pop %rbp; pop %rbx; ret; .size call_without_cfi, . - call_without_cfi");
+
+PROBED static void shape_assembly(void)
+{
+	call_without_cfi(spin);
+	KEEP_FRAME();
+}
+
+PROBED static void shape_faults(void)
+{
+	for_cpu_ms(duration_ms) {
+		char *memory = mmap(NULL, 64 * PAGE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+		for (int page = 0; page < 64; page++)
+			memory[page * PAGE] = 1;
+		munmap(memory, 64 * PAGE);
+	}
+}
+
+static inline __attribute__((always_inline)) void folded_in(void)
+{
+	spin(); /* The line in folded_in. */
+	KEEP_FRAME();
+}
+
+PROBED static void shape_inlined(void)
+{
+	folded_in(); /* The line in shape_inlined. */
+}
+
+/* Small functions for probes to land on: the first is emulated, and the second single-stepped. */
+void probed_at_push(void);
+void probed_at_sub(void);
+__asm__(".text; .globl probed_at_push, probed_at_sub;"
+	".type probed_at_push, @function; .p2align 4; probed_at_push: .cfi_startproc;"
+	"push %rbx; .cfi_adjust_cfa_offset 8; .cfi_offset %rbx, -16; mov $100, %ebx;"
+	"1: dec %ebx; jnz 1b; pop %rbx; .cfi_adjust_cfa_offset -8; ret; .cfi_endproc;"
+	".size probed_at_push, . - probed_at_push;"
+	".type probed_at_sub, @function; .p2align 4; probed_at_sub: .cfi_startproc;"
+	"sub $40, %rsp; .cfi_adjust_cfa_offset 40; add $40, %rsp; .cfi_adjust_cfa_offset -40;"
+	"ret; .cfi_endproc; .size probed_at_sub, . - probed_at_sub");
+
+PROBED static void shape_probed(void)
+{
+	for_cpu_ms(duration_ms) {
+		for (int i = 0; i < 100; i++) {
+			probed_at_push();
+			probed_at_sub();
+		}
+	}
+}
+
+#define SHAPE(name) { #name, shape_##name }
+
+int main(int argc, char **argv)
+{
+	static const struct {
+		const char *name;
+		void (*run)(void);
+	} shapes[] = { SHAPE(qsort),	    SHAPE(plt),	     SHAPE(vdso),      SHAPE(signal),
+		       SHAPE(altstack),	    SHAPE(vfork),    SHAPE(thread),    SHAPE(deep),
+		       SHAPE(thread_storm), SHAPE(hollow),   SHAPE(realigned), SHAPE(faults),
+		       SHAPE(inlined),	    SHAPE(assembly), SHAPE(probed) };
+
+	duration_ms = atoi(argv[2]);
+	number = argc > 3 ? atoi(argv[3]) : 0;
+	if (getenv("DELETE_SELF"))
+		unlink(argv[0]);
+	if (getenv("AWAIT_START") && (puts("ready") < 0 || fflush(stdout) || getchar() < 0))
+		return 1;
+	for (size_t i = 0; i < sizeof(shapes) / sizeof(*shapes); i++) {
+		if (strcmp(argv[1], shapes[i].name) == 0)
+			shapes[i].run();
+	}
+	if (getenv("PRINT_CPU_TIME"))
+		printf("%lld\n", (long long)clock_ns(CLOCK_PROCESS_CPUTIME_ID));
+	return 0;
+}
