@@ -9,6 +9,9 @@ const volatile __u64 sample_interval_ns = 1;
 const volatile __u64 kernel_tick_ns;
 const volatile bool sampling_a_clock;
 
+/* How many intervals all samples stand for, the lost ones too. */
+__u64 sampled_intervals;
+
 struct previous_sample {
 	__u64 accounted_ns;
 	__u64 switches;
@@ -47,6 +50,7 @@ static __always_inline __u64 account_for_gap(struct bpf_perf_event_data *ctx,
 	previous->accounted_ns = kept_cpu && sampling_a_clock
 					 ? previous->accounted_ns + intervals * sample_interval_ns
 					 : now_ns;
+	__sync_fetch_and_add(&sampled_intervals, intervals);
 	if (previous->throttled) {
 		__sync_fetch_and_add(&thread->lost_samples, intervals - 1);
 		intervals = 1;

@@ -100,6 +100,16 @@ static __always_inline __u64 sp_before_signal(__u64 sp)
 	return search.interrupted_sp;
 }
 
+/* Go leaves its stack to call the vDSO without saving sp, so the saved one may be old. */
+static __always_inline __u64 lowest_in_use(const struct goroutine *goroutine)
+{
+	__u64 lowest = goroutine->stack_high - UNBOUNDED_COPY_BYTES;
+
+	if (goroutine->sp && goroutine->sp < lowest)
+		lowest = goroutine->sp;
+	return lowest > goroutine->stack_low ? lowest : goroutine->stack_low;
+}
+
 __noinline int walker_send_copy(struct walker *walker)
 {
 	if (!walker)
@@ -127,7 +137,7 @@ __noinline int walker_send_copy(struct walker *walker)
 
 	if (other_sp)
 		walker_copy_stack(walker, other_sp);
-	if (goroutine->sp && (sp < goroutine->stack_low || sp >= goroutine->stack_high))
-		walker_copy_stack(walker, goroutine->sp);
+	if (goroutine->stack_high && (sp < goroutine->stack_low || sp >= goroutine->stack_high))
+		walker_copy_stack(walker, lowest_in_use(goroutine));
 	return true;
 }

@@ -85,11 +85,10 @@ WALK_INLINE int x86_step_by_rule(struct walker *walker, struct unwind_rule rule)
 		goroutine = walker_goroutine(walker);
 		if (sp >= goroutine->stack_low && sp < goroutine->stack_high)
 			break;
-		/* A switch saves the start of a dummy function, and the scheduler a return address.
-		 */
+		/* A switch saves the start of a dummy function, the scheduler a return address. */
+		walk->skip_frame = rule.kind == RULE_GO_SWITCH;
 		if (goroutine->sp)
-			return x86_enter_caller(walk, goroutine->pc, goroutine->sp,
-						rule.kind == RULE_GO_SWITCH);
+			return x86_enter_caller(walk, goroutine->pc, goroutine->sp, walk->skip_frame);
 		return rule.kind == RULE_GO_SCHEDULER ? STACK_COMPLETE : STACK_IN_TRANSIT;
 	default:
 		return STACK_NO_RULE;

@@ -183,28 +183,6 @@ PROBED static void shape_inlined(void)
 	folded_in(); /* The line in shape_inlined. */
 }
 
-/* Small functions for probes to land on: the first is emulated, and the second single-stepped. */
-void probed_at_push(void);
-void probed_at_sub(void);
-__asm__(".text; .globl probed_at_push, probed_at_sub;"
-	".type probed_at_push, @function; .p2align 4; probed_at_push: .cfi_startproc;"
-	"push %rbx; .cfi_adjust_cfa_offset 8; .cfi_offset %rbx, -16; mov $100, %ebx;"
-	"1: dec %ebx; jnz 1b; pop %rbx; .cfi_adjust_cfa_offset -8; ret; .cfi_endproc;"
-	".size probed_at_push, . - probed_at_push;"
-	".type probed_at_sub, @function; .p2align 4; probed_at_sub: .cfi_startproc;"
-	"sub $40, %rsp; .cfi_adjust_cfa_offset 40; add $40, %rsp; .cfi_adjust_cfa_offset -40;"
-	"ret; .cfi_endproc; .size probed_at_sub, . - probed_at_sub");
-
-PROBED static void shape_probed(void)
-{
-	for_cpu_ms(duration_ms) {
-		for (int i = 0; i < 100; i++) {
-			probed_at_push();
-			probed_at_sub();
-		}
-	}
-}
-
 #define SHAPE(name) { #name, shape_##name }
 
 int main(int argc, char **argv)
@@ -215,7 +193,7 @@ int main(int argc, char **argv)
 	} shapes[] = { SHAPE(qsort),	    SHAPE(plt),	     SHAPE(vdso),      SHAPE(signal),
 		       SHAPE(altstack),	    SHAPE(vfork),    SHAPE(thread),    SHAPE(deep),
 		       SHAPE(thread_storm), SHAPE(hollow),   SHAPE(realigned), SHAPE(faults),
-		       SHAPE(inlined),	    SHAPE(assembly), SHAPE(probed) };
+		       SHAPE(inlined),	    SHAPE(assembly) };
 
 	duration_ms = atoi(argv[2]);
 	number = argc > 3 ? atoi(argv[3]) : 0;

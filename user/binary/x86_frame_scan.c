@@ -43,6 +43,8 @@ struct scan {
 	struct table visited;
 	VEC(struct path) pending;
 	struct unwind_rule rule;
+	/* A computed jump is a tail call or a switch, so it counts only if nothing else does. */
+	struct unwind_rule by_computed_jump;
 };
 
 static bool decode(struct binary *binary, u64 address, struct decoded *decoded)
@@ -184,6 +186,8 @@ static void advance(struct scan *scan, struct path path, const struct decoded *d
 
 		taken.address += decoded->operands->imm.value.u;
 		vec_push(&scan->pending, taken);
+	} else if (jumps && scan->by_computed_jump.kind == RULE_NONE) {
+		scan->by_computed_jump = rule_at_return(&path);
 	}
 	if (category != ZYDIS_CATEGORY_UNCOND_BR && mnemonic != ZYDIS_MNEMONIC_HLT &&
 	    mnemonic != ZYDIS_MNEMONIC_UD2 && mnemonic != ZYDIS_MNEMONIC_INT3)
@@ -232,7 +236,7 @@ struct unwind_rule x86_scan_for_rule(struct binary *binary, u64 address, bool af
 		visit(&scan, scan.pending.items[--scan.pending.count]);
 	table_free(&scan.visited);
 	vec_free(&scan.pending);
-	return scan.rule;
+	return scan.rule.kind == RULE_NONE ? scan.by_computed_jump : scan.rule;
 }
 
 u64 x86_entry_code_end(struct binary *binary, u64 entry)

@@ -8,20 +8,24 @@
 
 /* Above this, interrupting every CPU would tax processes that nobody asked about. */
 #define MAX_BYSTANDER_HZ 1100
+/* Beyond both of these, what threads' own clocks fail to sample is more than rounding. */
+#define TOLERATED_MISSING_SAMPLES 50
+#define TOLERATED_MISSING_PERCENT 2
 
 struct sampler {
 	struct source source;
 	struct capture *capture;
 	struct perf_events events;
+	bool on_thread_clocks;
 };
 
 static void configure(struct source *source, struct phasetrace_bpf *bpf)
 {
 	const struct perf_events *events = &((struct sampler *)source)->events;
-	struct timespec tick = {};
+	struct timespec jiffy = {};
 
-	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
-	bpf->rodata->kernel_tick_ns = tick.tv_nsec;
+	clock_getres(CLOCK_MONOTONIC_COARSE, &jiffy);
+	bpf->rodata->kernel_tick_ns = jiffy.tv_nsec;
 	bpf->rodata->sample_interval_ns = NS_PER_S / events->hz;
 	bpf->rodata->sampling_a_clock = perf_event_kind_is_clock(events->kind);
 	bpf_enable(bpf->progs.on_sample);
@@ -43,29 +47,65 @@ static void describe(struct source *source, struct catalog *catalog,
 	begin->sample_hz = events->hz;
 }
 
-static bool open_on_target(struct sampler *sampler, int program)
+static int program_of(const struct sampler *sampler)
+{
+	return bpf_program__fd(capture_bpf(sampler->capture)->progs.on_sample);
+}
+
+static bool open_on_target(struct sampler *sampler)
 {
 	const struct target *target = capture_target(sampler->capture);
 
 	if (target->command)
-		return perf_events_open_on_command(&sampler->events, program,
+		return perf_events_open_on_command(&sampler->events, program_of(sampler),
 						   capture_command_pid(sampler->capture));
-	return perf_events_open_on_processes(&sampler->events, program, &target->pids);
+	return perf_events_open_on_processes(&sampler->events, program_of(sampler), &target->pids);
 }
 
 /*
- * A thread's own event starts a full period anew, and so never fires in one that lives less than
- * that. A CPU's event has no such bias. But bystanders' faults or cycles would steer its period.
+ * A thread's own clock starts a full period anew, and so never fires in one that lives less than
+ * that. A CPU's has no such bias. For other events, bystanders would steer a CPU's period.
  */
 static bool ready(struct source *source, struct error *err)
 {
 	struct sampler *sampler = (struct sampler *)source;
-	int program = bpf_program__fd(capture_bpf(sampler->capture)->progs.on_sample);
-	bool prefers_cpus = perf_event_kind_is_clock(sampler->events.kind) &&
-			    sampler->events.hz <= MAX_BYSTANDER_HZ;
+	bool is_clock = perf_event_kind_is_clock(sampler->events.kind);
 
-	return (!prefers_cpus && open_on_target(sampler, program)) ||
-	       perf_events_open_on_cpus(&sampler->events, program, err);
+	if ((is_clock && sampler->events.hz <= MAX_BYSTANDER_HZ) || !open_on_target(sampler))
+		return perf_events_open_on_cpus(&sampler->events, program_of(sampler), err);
+	sampler->on_thread_clocks = is_clock;
+	return true;
+}
+
+/* Reports the CPU time that threads' own clocks counted but never sampled, if it is much. */
+static bool report_missing_samples(struct sampler *sampler)
+{
+	if (!sampler->on_thread_clocks)
+		return false;
+
+	u64 due = perf_events_count(&sampler->events) / (NS_PER_S / sampler->events.hz);
+	u64 missing = due - MIN(due, capture_bpf(sampler->capture)->bss->sampled_intervals);
+
+	if (missing <= MAX(TOLERATED_MISSING_SAMPLES, due * TOLERATED_MISSING_PERCENT / 100))
+		return false;
+	stream_emit(capture_stream(sampler->capture), &(struct event){ .kind = EVENT_LOSS,
+								       .time_ns = clock_now_ns(),
+								       .loss.samples = missing });
+	return true;
+}
+
+/* A target that turns out to run many short threads is better served by the CPUs' clocks. */
+static void tick(struct source *source, u64 now_ns)
+{
+	struct sampler *sampler = (struct sampler *)source;
+	struct error err;
+
+	if (!report_missing_samples(sampler))
+		return;
+	sampler->on_thread_clocks = false;
+	perf_events_close(&sampler->events);
+	if (!perf_events_open_on_cpus(&sampler->events, program_of(sampler), &err))
+		capture_abort(sampler->capture, &err);
 }
 
 static void emit_sample(struct source *source, struct thread *thread,
@@ -97,12 +137,15 @@ static void emit_sample(struct source *source, struct thread *thread,
 
 static void stop(struct source *source)
 {
-	perf_events_close(&((struct sampler *)source)->events);
+	struct sampler *sampler = (struct sampler *)source;
+
+	report_missing_samples(sampler);
+	perf_events_close(&sampler->events);
 }
 
 static void sampler_free(struct source *source)
 {
-	stop(source);
+	perf_events_close(&((struct sampler *)source)->events);
 	free(source);
 }
 
@@ -122,6 +165,7 @@ struct source *sampler_new(const struct sampler_settings *settings, struct error
 		.describe = describe,
 		.ready = ready,
 		.record = emit_sample,
+		.tick = tick,
 		.stop = stop,
 		.free = sampler_free,
 	};

@@ -160,6 +160,17 @@ bool perf_events_open_on_processes(struct perf_events *events, int program, cons
 	return false;
 }
 
+u64 perf_events_count(const struct perf_events *events)
+{
+	u64 total = 0, count;
+
+	vec_each(fd, &events->fds) {
+		if (read(*fd, &count, sizeof(count)) == sizeof(count))
+			total += count;
+	}
+	return total;
+}
+
 void perf_events_close(struct perf_events *events)
 {
 	vec_each(fd, &events->fds)

@@ -25,4 +25,7 @@ bool perf_events_open_on_command(struct perf_events *events, int program, u32 pi
 bool perf_events_open_on_processes(struct perf_events *events, int program,
 				   const struct pids *pids);
 
+/* What they have counted so far, in threads that have exited too. */
+u64 perf_events_count(const struct perf_events *events);
+
 void perf_events_close(struct perf_events *events);
