@@ -5,6 +5,7 @@
 #define THROTTLED (~0ULL) /* The kernel's MAX_INTERRUPTS. */
 #define PRIVILEGE_MASK 3
 
+const volatile bool is_sampling;
 const volatile __u64 sample_interval_ns = 1;
 const volatile __u64 kernel_tick_ns;
 const volatile bool sampling_a_clock;

@@ -4,6 +4,7 @@
  * An open span lives in a map under its stack position rather than on a per-thread stack, so that
  * a skipped exit, a switch of stacks or a move to another thread cannot shift later pairs.
  */
+#include "fresh_returns.h"
 #include "operand.h"
 #include "span_totals.h"
 #include "stack_walker.h"
@@ -247,6 +248,8 @@ __noinline int span_watch_frame(const struct site *site, const struct thread_sta
 {
 	if (!site || !thread || !span)
 		return 0;
+	if (site->flags & SITE_TRAMPOLINE)
+		note_return_at_entry(frame);
 	span->flags |= SPAN_HAS_FRAME;
 	span->return_address = 0;
 	if (site->flags & (SITE_TRAMPOLINE | SITE_TAIL_TRAMPOLINE) && span->parent.phase &&
@@ -386,6 +389,8 @@ __noinline int span_exit(const struct site *site, struct thread_state *thread, s
 
 	struct open_span *span = find_span(&hit->key);
 
+	if (site->flags & SITE_AT_TRAMPOLINE)
+		note_return_at_trampoline();
 	if (!span || !span->start_ns)
 		return 0;
 

@@ -1,4 +1,5 @@
 /* Finds where a walk begins: the thread's user registers, and what uprobes have done to them. */
+#include "fresh_returns.h"
 #include "stack_walker.h"
 
 #define PF_IO_WORKER 0x00000010
@@ -8,6 +9,7 @@
 #define SYSCALL_CLONE3 435
 #define NO_SYSCALL (-1ULL)
 #define FUNCTION_ALIGNMENT 16
+#define TRAMPOLINE_BYTES 24 /* What the return trampoline pushes. */
 
 /* Go's runtime.g and runtime.m. The place of m.curg varies with the release. */
 #define G_STACK_LOW 0
@@ -73,17 +75,64 @@ __noinline int walker_load_uprobe_state(struct walker *walker)
 	return 0;
 }
 
-static __always_inline bool follows_breakpoint(const struct pt_regs *regs)
+static __always_inline bool guess(struct stack_walk *walk, struct walk_guess first,
+				  struct walk_guess second)
+{
+	walk->guesses[0] = first;
+	walk->guesses[1] = second;
+	walk->first_bp = walk->regs[REG_BP];
+	walk->first_bx = walk->regs[REG_BX];
+	walk->regs[REG_IP] = first.ip;
+	walk->regs[REG_SP] = first.sp;
+	return true;
+}
+
+/* While the kernel handles a uprobe, it changes ip and sp one at a time. Only a walk can tell. */
+static __always_inline bool guess_at_uprobe(struct stack_walk *walk,
+					    const struct pending_return *fresh)
 {
 	const __u8 breakpoint = 0xcc;
-	__u8 before[2];
+	struct walk_guess now = { walk->regs[REG_IP], walk->regs[REG_SP] };
+	struct {
+		__u8 earlier, before, at;
+	} code;
 
-	if (regs->orig_ax != NO_SYSCALL ||
-	    bpf_probe_read_user(before, sizeof(before), (void *)regs->ip - sizeof(before)))
+	/* The trampoline's system call takes what it had pushed off the stack, and puts it back. */
+	if (now.ip - walk->uprobe_page < STACK_PAGE_BYTES)
+		return guess(walk, now, (struct walk_guess){ now.ip, now.sp - TRAMPOLINE_BYTES });
+	if (fresh->address == now.ip && fresh->slot + WORD_BYTES == now.sp + TRAMPOLINE_BYTES)
+		return guess(walk, (struct walk_guess){ now.ip, now.sp + TRAMPOLINE_BYTES }, now);
+	if (bpf_probe_read_user(&code, sizeof(code), (void *)now.ip - 2))
 		return false;
-	/* Linkers pad between functions with the same byte. */
-	return before[1] == breakpoint &&
-	       (regs->ip % FUNCTION_ALIGNMENT || before[0] != breakpoint);
+	/*
+	 * A trap leaves ip one byte into the probed instruction, and so does emulating a one-byte
+	 * push. Linkers pad between functions with the same byte.
+	 */
+	if (code.before == breakpoint &&
+	    (now.ip % FUNCTION_ALIGNMENT || code.earlier != breakpoint))
+		return guess(walk, (struct walk_guess){ now.ip - 1, now.sp }, now);
+	return code.at == breakpoint &&
+	       guess(walk, now, (struct walk_guess){ now.ip, now.sp + WORD_BYTES });
+}
+
+__noinline int walker_allow_for_uprobe(struct walker *walker)
+{
+	const struct pending_return *noted = fresh_return();
+	struct pending_return fresh = noted ? *noted : (struct pending_return){};
+
+	if (!walker)
+		return 0;
+
+	struct stack_walk *walk = &walker->progress.walk;
+	__u64 count = walk->pending_count;
+
+	walk->guessing = guess_at_uprobe(walk, &fresh);
+	barrier_var(count);
+	if (walk->guessing && count < MAX_PENDING_RETURNS) {
+		walk->pending[count] = fresh;
+		walk->pending_count++;
+	}
+	return 0;
 }
 
 /* Its registers are still those of the thread that made it, but its stack is empty. */
@@ -131,11 +180,8 @@ __noinline int walker_start(struct walker *walker, int origin)
 		walk->uprobe_page = task->mm->uprobes_state.xol_area->vaddr;
 		walker_load_uprobe_state(walker);
 	}
-	walk->first_ip = regs->ip;
-	walk->first_sp = regs->sp;
-	walk->first_bp = regs->bp;
-	walk->first_bx = regs->bx;
-	walk->maybe_trapped = origin == STACK_FROM_KERNEL && follows_breakpoint(regs);
-	regs->ip -= walk->maybe_trapped;
+	walk->guessing = false;
+	if (origin == STACK_FROM_KERNEL && regs->orig_ax == NO_SYSCALL)
+		walker_allow_for_uprobe(walker);
 	return WALK_GOES_ON;
 }

@@ -85,15 +85,22 @@ struct pending_return {
 	__u64 address;
 };
 
+/* Where a thread may be while the kernel handles its breakpoint. */
+struct walk_guess {
+	__u64 ip;
+	__u64 sp;
+};
+
 struct stack_walk {
 	__u64 regs[REG_LIMIT]; /* By enum reg. Above the leaf, only ip, sp, bp and bx hold. */
 	__u8 interrupted;      /* The frame is at ip, and not in the call before it. */
 	__u8 skip_frame;       /* The next native frame is left out. */
 	__u8 unreadable;       /* A read has failed. */
-	/* The thread may have hit a breakpoint before ip. If the walk fails, it had not. */
-	__u8 maybe_trapped;
+	__u8 guessing; /* The walk began at the first of `guesses`, and may need the second. */
 	__u32 pending_count;
-	__u64 first_ip, first_sp, first_bp, first_bx;
+	struct walk_guess guesses[2];
+	__u64 first_bp;
+	__u64 first_bx;
 	__u64 thread_pointer;
 	/* The kernel's page with the return trampoline and the copies of probed instructions. */
 	__u64 uprobe_page;

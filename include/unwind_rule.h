@@ -10,6 +10,7 @@ enum rule_kind {
 	RULE_ENTRY,	  /* The thread began here. */
 	RULE_FRAME,	  /* CFA = base + offset. */
 	RULE_PREEMPTED,	  /* The same, but a runtime forged the call: the caller was interrupted. */
+	RULE_CLONED,	  /* Just after clone(): RULE_ENTRY if that returned 0, else RULE_FRAME. */
 	RULE_INDIRECT,	  /* CFA = [base + offset] + `detail` words. */
 	RULE_PLT, /* CFA = base + offset, and a word more from byte `detail` of a 16-byte stub. */
 	RULE_RETURN_IN_REGISTER, /* CFA = base + offset. The return address is in `detail`. */

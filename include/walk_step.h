@@ -50,11 +50,11 @@ WALK_FUNCTION int walk_step(struct walker *walker)
 	struct stack_walk *walk = walker_state(walker);
 	int status = walk_frame(walker);
 
-	if (status == WALK_GOES_ON || !walk->maybe_trapped || status == STACK_COMPLETE ||
+	if (status == WALK_GOES_ON || !walk->guessing || status == STACK_COMPLETE ||
 	    status == STACK_TOO_DEEP)
 		return status;
 	/* After a miss, user space starts afresh with both guesses. */
-	walk->maybe_trapped = status == WALK_MISSED;
-	x86_rewind(walker);
+	walk->guessing = status == WALK_MISSED;
+	x86_start_again(walker, walk->guessing ? walk->guesses[0] : walk->guesses[1]);
 	return status == WALK_MISSED ? WALK_MISSED : WALK_GOES_ON;
 }

@@ -68,6 +68,10 @@ WALK_INLINE int x86_step_by_rule(struct walker *walker, struct unwind_rule rule)
 	case RULE_FRAME:
 	case RULE_PREEMPTED:
 		break;
+	case RULE_CLONED:
+		if (walk->regs[REG_AX])
+			break;
+		return STACK_COMPLETE;
 	case RULE_ENTRY:
 		return STACK_COMPLETE;
 	case RULE_INDIRECT:
@@ -88,7 +92,8 @@ WALK_INLINE int x86_step_by_rule(struct walker *walker, struct unwind_rule rule)
 		/* A switch saves the start of a dummy function, the scheduler a return address. */
 		walk->skip_frame = rule.kind == RULE_GO_SWITCH;
 		if (goroutine->sp)
-			return x86_enter_caller(walk, goroutine->pc, goroutine->sp, walk->skip_frame);
+			return x86_enter_caller(walk, goroutine->pc, goroutine->sp,
+						walk->skip_frame);
 		return rule.kind == RULE_GO_SCHEDULER ? STACK_COMPLETE : STACK_IN_TRANSIT;
 	default:
 		return STACK_NO_RULE;
@@ -166,11 +171,7 @@ WALK_FUNCTION int x86_leave_uprobe_page(struct walker *walker)
 	return x86_enter_caller(walk, walker_read_stack(walker, sp - WORD_BYTES), sp, false);
 }
 
-/*
- * A uprobe's trap leaves ip one byte into the probed instruction, which is also where it is once
- * the kernel has emulated a one-byte push. Only a walk can tell which, so both are tried.
- */
-WALK_INLINE void x86_rewind(struct walker *walker)
+WALK_INLINE void x86_start_again(struct walker *walker, struct walk_guess guess)
 {
 	struct stack_walk *walk = walker_state(walker);
 
@@ -178,5 +179,5 @@ WALK_INLINE void x86_rewind(struct walker *walker)
 	walk->unreadable = false;
 	walk->regs[REG_BP] = walk->first_bp;
 	walk->regs[REG_BX] = walk->first_bx;
-	x86_enter_caller(walk, walk->first_ip - walk->maybe_trapped, walk->first_sp, true);
+	x86_enter_caller(walk, guess.ip, guess.sp, true);
 }

@@ -28,8 +28,7 @@ PROBED static int compare(const void *a, const void *b)
 
 PROBED static void shape_qsort(void)
 {
-	for_cpu_ms(duration_ms)
-		qsort((int[]){ 5, 3, 8, 1, 9, 2, 7, 4 }, 8, sizeof(int), compare);
+	for_cpu_ms(duration_ms) qsort((int[]){ 5, 3, 8, 1, 9, 2, 7, 4 }, 8, sizeof(int), compare);
 }
 
 PROBED static void shape_plt(void)
@@ -37,7 +36,8 @@ PROBED static void shape_plt(void)
 	const char *volatile empty = "";
 	volatile size_t total = 0;
 
-	for_cpu_ms(duration_ms) {
+	for_cpu_ms(duration_ms)
+	{
 		for (int i = 0; i < BURN_STEPS; i++)
 			total += strlen(empty);
 	}
@@ -45,7 +45,8 @@ PROBED static void shape_plt(void)
 
 PROBED static void shape_vdso(void)
 {
-	for_cpu_ms(duration_ms) {
+	for_cpu_ms(duration_ms)
+	{
 		for (int i = 0; i < BURN_STEPS / 10; i++)
 			now_ns();
 	}
@@ -76,7 +77,8 @@ PROBED static void shape_altstack(void)
 
 PROBED static void shape_vfork(void)
 {
-	for_cpu_ms(duration_ms) {
+	for_cpu_ms(duration_ms)
+	{
 		pid_t child = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
 
 		if (!child)
@@ -106,7 +108,8 @@ PROBED static void *return_at_once(void *unused)
 
 PROBED static void shape_thread_storm(void)
 {
-	for_cpu_ms(duration_ms) {
+	for_cpu_ms(duration_ms)
+	{
 		pthread_t thread;
 
 		pthread_create(&thread, NULL, return_at_once, NULL);
@@ -163,8 +166,10 @@ PROBED static void shape_assembly(void)
 
 PROBED static void shape_faults(void)
 {
-	for_cpu_ms(duration_ms) {
-		char *memory = mmap(NULL, 64 * PAGE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	for_cpu_ms(duration_ms)
+	{
+		char *memory =
+			mmap(NULL, 64 * PAGE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 		for (int page = 0; page < 64; page++)
 			memory[page * PAGE] = 1;
@@ -183,16 +188,19 @@ PROBED static void shape_inlined(void)
 	folded_in(); /* The line in shape_inlined. */
 }
 
-#define SHAPE(name) { #name, shape_##name }
+#define SHAPE(name)                 \
+	{                           \
+#name, shape_##name \
+	}
 
 int main(int argc, char **argv)
 {
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} shapes[] = { SHAPE(qsort),	    SHAPE(plt),	     SHAPE(vdso),      SHAPE(signal),
-		       SHAPE(altstack),	    SHAPE(vfork),    SHAPE(thread),    SHAPE(deep),
-		       SHAPE(thread_storm), SHAPE(hollow),   SHAPE(realigned), SHAPE(faults),
+	} shapes[] = { SHAPE(qsort),	    SHAPE(plt),	    SHAPE(vdso),      SHAPE(signal),
+		       SHAPE(altstack),	    SHAPE(vfork),   SHAPE(thread),    SHAPE(deep),
+		       SHAPE(thread_storm), SHAPE(hollow),  SHAPE(realigned), SHAPE(faults),
 		       SHAPE(inlined),	    SHAPE(assembly) };
 
 	duration_ms = atoi(argv[2]);

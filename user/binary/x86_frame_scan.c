@@ -8,6 +8,8 @@
 #define WORD 8
 #define CALL_ALIGNMENT 16
 #define MAX_SCANNED_INSTRUCTIONS 4096
+/* From the system call's number to the end of the test and jumps that follow it. */
+#define CLONE_TAIL_BYTES 16
 #define MAX_ENTRY_INSTRUCTIONS 32
 /* The first function of a thread halts soon after the call that does all its work. */
 #define MAX_INSTRUCTIONS_TO_HALT 12
@@ -221,6 +223,18 @@ static bool is_signal_return(struct binary *binary, u64 address)
 	return code.size == sizeof(pattern) && memcmp(code.bytes, pattern, sizeof(pattern)) == 0;
 }
 
+/* glibc ends clone()'s FDE before its system call, because two threads come out of that. */
+static bool follows_clone(struct binary *binary, u64 address)
+{
+	/* mov $SYS_clone, %eax or mov $SYS_clone3, %eax; syscall */
+	static const u8 patterns[][7] = { { 0xb8, 0x38, 0, 0, 0, 0x0f, 0x05 },
+					  { 0xb8, 0xb3, 1, 0, 0, 0x0f, 0x05 } };
+	struct region code = binary_read(binary, address - CLONE_TAIL_BYTES, CLONE_TAIL_BYTES);
+
+	return code.size && (memmem(code.bytes, code.size, patterns[0], sizeof(*patterns)) ||
+			     memmem(code.bytes, code.size, patterns[1], sizeof(*patterns)));
+}
+
 struct unwind_rule x86_scan_for_rule(struct binary *binary, u64 address, bool after_call)
 {
 	struct scan scan = { .binary = binary, .visited = TABLE(u64, bool) };
@@ -236,6 +250,8 @@ struct unwind_rule x86_scan_for_rule(struct binary *binary, u64 address, bool af
 		visit(&scan, scan.pending.items[--scan.pending.count]);
 	table_free(&scan.visited);
 	vec_free(&scan.pending);
+	if (scan.rule.kind == RULE_FRAME && !after_call && follows_clone(binary, address))
+		scan.rule.kind = RULE_CLONED;
 	return scan.rule.kind == RULE_NONE ? scan.by_computed_jump : scan.rule;
 }
 

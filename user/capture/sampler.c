@@ -25,6 +25,7 @@ static void configure(struct source *source, struct phasetrace_bpf *bpf)
 	struct timespec jiffy = {};
 
 	clock_getres(CLOCK_MONOTONIC_COARSE, &jiffy);
+	bpf->rodata->is_sampling = true;
 	bpf->rodata->kernel_tick_ns = jiffy.tv_nsec;
 	bpf->rodata->sample_interval_ns = NS_PER_S / events->hz;
 	bpf->rodata->sampling_a_clock = perf_event_kind_is_clock(events->kind);

@@ -93,7 +93,7 @@ static struct unwind_rule infer_rule(struct walker *walker, const struct code_pl
 	if (rule.kind == RULE_NONE)
 		rule = rule_just_above_entry(walker);
 	/* Neither a doubtful ip nor a missing copy should settle the rule for good. */
-	if (!(walk->maybe_trapped && walk->interrupted) && walker->copy->extents.count)
+	if (!(walk->guessing && walk->interrupted) && walker->copy->extents.count)
 		rule_tables_learn(walker->around->tables, place, rule);
 	return rule;
 }

@@ -55,10 +55,12 @@ void rule_tables_free(struct rule_tables *tables)
 
 static struct file_rules *rules_of(struct rule_tables *tables, const struct code_place *place)
 {
-	struct file_rules *file = table_put(&tables->files, &place->object->id);
+	struct file_rules *file = table_find(&tables->files, &place->object->id);
 
-	if (!file->table)
-		*file = (struct file_rules){ unwind_table_open(place->binary), TABLE(u32, u32) };
+	if (file)
+		return file;
+	file = table_put(&tables->files, &place->object->id);
+	*file = (struct file_rules){ unwind_table_open(place->binary), TABLE(u32, u32) };
 	return file;
 }
 
@@ -115,7 +117,7 @@ struct unwind_rule rule_tables_find(struct rule_tables *tables, const struct cod
 				queue_page(tables, place, offset);
 		}
 	}
-	return unwind_table_rule_at(rules_of(tables, place)->table, place->address);
+	return unwind_table_rule_at(file->table, place->address);
 }
 
 void rule_tables_learn(struct rule_tables *tables, const struct code_place *place,
