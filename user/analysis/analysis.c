@@ -8,6 +8,7 @@ struct analysis *analysis_new(const struct catalog *catalog, struct cycle_option
 	run_init(&analysis->run, catalog);
 	phases_init(&analysis->phases, catalog);
 	cycles_init(&analysis->cycles, catalog, options);
+	jvms_init(&analysis->jvms, &analysis->cycles);
 	profile_init(&analysis->profile, catalog);
 	return analysis;
 }
@@ -19,6 +20,7 @@ void analysis_consume(void *self, const struct event *event)
 	run_consume(&analysis->run, event);
 	phases_consume(&analysis->phases, event);
 	cycles_consume(&analysis->cycles, event);
+	jvms_consume(&analysis->jvms, event);
 	profile_consume(&analysis->profile, event);
 	slow_calls_consume(&analysis->slow_calls, event);
 }
@@ -27,6 +29,7 @@ void analysis_finish(struct analysis *analysis)
 {
 	phases_finish(&analysis->phases);
 	cycles_finish(&analysis->cycles);
+	jvms_finish(&analysis->jvms);
 	profile_finish(&analysis->profile);
 	slow_calls_finish(&analysis->slow_calls);
 }
@@ -38,6 +41,7 @@ void analysis_free(struct analysis *analysis)
 	run_free(&analysis->run);
 	phases_free(&analysis->phases);
 	cycles_free(&analysis->cycles);
+	jvms_free(&analysis->jvms);
 	profile_free(&analysis->profile);
 	slow_calls_free(&analysis->slow_calls);
 	free(analysis);

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "analysis/cycles.h"
+#include "analysis/jvms.h"
 #include "analysis/phases.h"
 #include "analysis/profile.h"
 #include "analysis/run.h"
@@ -17,6 +18,7 @@ struct analysis {
 	struct run run;
 	struct phases phases;
 	struct cycles cycles;
+	struct jvms jvms;
 	struct profile profile;
 	struct slow_calls slow_calls;
 };

@@ -12,6 +12,7 @@ enum {
 /* Each takes "phasetrace NAME" as argv[0], and returns the exit status. */
 int time_main(int argc, char **argv);
 int sample_main(int argc, char **argv);
+int jvm_main(int argc, char **argv);
 int report_main(int argc, char **argv);
 int diff_main(int argc, char **argv);
 int list_main(int argc, char **argv);

@@ -7,6 +7,7 @@ static const struct command {
 } commands[] = {
 	{ "time", time_main, "Time functions or pairs of probe points, with worker tables" },
 	{ "sample", sample_main, "Sample stacks" },
+	{ "jvm", jvm_main, "Report a JVM's GC worker tables, safepoints and compilations" },
 	{ "report", report_main, "Make any report from recordings" },
 	{ "diff", diff_main, "Compare two recordings" },
 	{ NULL },

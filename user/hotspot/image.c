@@ -1,7 +1,6 @@
 #include "hotspot/image.h"
 
-/* An object points past the first two words of its class's "_ZTV<length><name>". */
-#define VTABLE_PREFIX "_ZTV"
+/* An object points past the first two words of its class's vtable. */
 #define VTABLE_HEADER_BYTES 16
 
 bool image_read(const struct image *image, u64 address, void *buffer, size_t size)
@@ -30,12 +29,10 @@ bool image_text(const struct image *image, u64 address, char *text, size_t capac
 	return false;
 }
 
-const char *image_class(const struct image *image, u64 vtable)
+u64 image_vtable(const struct image *image, const char *class)
 {
-	const char *name = image->symbol_at(image->context, vtable - VTABLE_HEADER_BYTES);
+	scoped_free char *name = xasprintf("_ZTV%d%s", (int)strlen(class), class);
+	u64 address = image_symbol(image, name);
 
-	if (!name || !text_starts(name, VTABLE_PREFIX))
-		return NULL;
-	name += strlen(VTABLE_PREFIX);
-	return name + strspn(name, "0123456789");
+	return address ? address + VTABLE_HEADER_BYTES : 0;
 }

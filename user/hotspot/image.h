@@ -9,8 +9,6 @@ struct image {
 	size_t (*read)(const void *context, u64 address, void *buffer, size_t size);
 	/* Where a symbol of libjvm is in the process, or 0. It sets the size too. */
 	u64 (*symbol)(const void *context, const char *name, u64 *size);
-	/* The name of the symbol that begins exactly there, or NULL. */
-	const char *(*symbol_at)(const void *context, u64 address);
 	const void *context;
 };
 
@@ -43,5 +41,5 @@ static inline u64 image_symbol_size(const struct image *image, const char *name)
 	return image->symbol(image->context, name, &size) ? size : 0;
 }
 
-/* The C++ class that a vtable pointer belongs to, or NULL. */
-const char *image_class(const struct image *image, u64 vtable);
+/* The first word of every object of a C++ class, or 0 if it has no symbol. */
+u64 image_vtable(const struct image *image, const char *class);

@@ -45,23 +45,7 @@ static u64 find_symbol(const void *context, const char *name, u64 *size)
 	return symbol->address + libjvm->bias;
 }
 
-static int compare_address(const void *address, const void *symbol)
-{
-	return COMPARE(*(const u64 *)address, ((const struct symbol *)symbol)->address);
-}
-
-static const char *find_symbol_at(const void *context, u64 address)
-{
-	const struct libjvm *libjvm = context;
-	size_t count;
-	const struct symbol *symbols = binary_symbols(libjvm->binary, &count), *found;
-
-	address -= libjvm->bias;
-	found = bsearch(&address, symbols, count, sizeof(*symbols), compare_address);
-	return found ? found->name : NULL;
-}
-
 struct image libjvm_image(const struct libjvm *libjvm)
 {
-	return (struct image){ read_memory, find_symbol, find_symbol_at, libjvm };
+	return (struct image){ read_memory, find_symbol, libjvm };
 }

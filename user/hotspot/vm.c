@@ -88,3 +88,17 @@ const char *vm_text(struct vm *vm, u64 address)
 	}
 	return intern_bytes(&vm->texts, *id);
 }
+
+size_t vm_table_length(const struct vm *vm, const char *symbol)
+{
+	u64 length = image_symbol_size(&vm->image, symbol) / sizeof(u64);
+
+	return length <= VM_MAX_TABLE ? length : 0;
+}
+
+const char *vm_table_text(struct vm *vm, const char *symbol, size_t index)
+{
+	u64 table = image_symbol(&vm->image, symbol);
+
+	return vm_text(vm, image_word(&vm->image, table + index * sizeof(u64)));
+}

@@ -44,3 +44,8 @@ static inline bool vm_flag_on(struct vm *vm, const char *name)
 
 /* A string that never changes, read once. It lasts as long as `vm`. NULL if it is unreadable. */
 const char *vm_text(struct vm *vm, u64 address);
+
+/* For a static array of strings, by its symbol. The length is 0 if there is none. */
+#define VM_MAX_TABLE 900
+size_t vm_table_length(const struct vm *vm, const char *symbol);
+const char *vm_table_text(struct vm *vm, const char *symbol, size_t index);

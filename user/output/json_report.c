@@ -79,12 +79,6 @@ void json_captures(struct json *json, const struct analysis *analysis)
 	json_end(json);
 }
 
-static void json_compilations(struct json *json, const struct analysis *analysis)
-{
-	json_array(json, "compilations");
-	json_end(json);
-}
-
 static void json_findings(struct json *json, const struct analysis *analysis)
 {
 	json_array(json, "findings");
@@ -160,7 +154,7 @@ void json_quality(struct json *json, const struct analysis *analysis)
 }
 
 static void (*const parts[])(struct json *json, const struct analysis *analysis) = {
-	json_captures, json_phases,	json_cycles,  json_compilations,
+	json_captures, json_phases,	json_cycles,  json_jvms,
 	json_findings, json_slow_calls, json_profile, json_quality,
 };
 

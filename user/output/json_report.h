@@ -12,6 +12,7 @@ void json_report(struct json *json, const struct analysis *analysis);
 void json_captures(struct json *json, const struct analysis *analysis);
 void json_phases(struct json *json, const struct analysis *analysis);
 void json_cycles(struct json *json, const struct analysis *analysis);
+void json_jvms(struct json *json, const struct analysis *analysis);
 void json_profile(struct json *json, const struct analysis *analysis);
 void json_quality(struct json *json, const struct analysis *analysis);
 

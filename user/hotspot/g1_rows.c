@@ -1,0 +1,171 @@
+#include "hotspot/g1_rows.h"
+
+enum {
+	INFO,
+	DEBUG,
+	TRACE
+};
+
+/* clang-format off */
+
+#define GROUP(title) { G1_ROW_GROUP, 0, INFO, title }
+#define TIME(depth, detail, title, flags, field, ...) \
+	{ G1_ROW_TIME, depth, detail, title, flags, { field }, __VA_ARGS__ }
+#define SUM(depth, detail, title, flags, first, second) \
+	{ G1_ROW_TIME, depth, detail, title, flags, { first, second } }
+#define COUNT(title, field) { G1_ROW_COUNT, 2, TRACE, title, 0, { field } }
+#define WORKERS(depth, detail, title, ...) \
+	{ G1_ROW_WORKERS, depth, detail, title " (ms):", __VA_ARGS__ }
+#define REFERENCES(field) { G1_ROW_WORKERS, 3, TRACE, NULL, 0, { field } }
+#define ADDS_IF_POSITIVE (G1_ADDS | G1_IF_POSITIVE)
+
+const struct g1_row g1_rows[] = {
+	TIME(1, DEBUG, "Root Region Scan Waiting", G1_IF_POSITIVE | G1_ACCOUNTED,
+	     G1_ROOT_REGION_WAIT, .since = 21, .until = 21),
+	TIME(1, DEBUG, "Root Region Scan Waiting", G1_IF_POSITIVE, G1_ROOT_REGION_WAIT, .since = 25),
+	TIME(1, DEBUG, "Verify Before", G1_IF_POSITIVE, G1_VERIFY_BEFORE, .until = 17),
+	TIME(1, DEBUG, "Verify Before", G1_IF_POSITIVE | G1_ACCOUNTED, G1_VERIFY_BEFORE,
+	     .since = 21, .until = 21),
+	TIME(1, DEBUG, "Verify Before", G1_IF_POSITIVE, G1_VERIFY_BEFORE, .since = 25),
+
+	GROUP("Pre Evacuate Collection Set"),
+	TIME(1, DEBUG, "Root Region Scan Waiting", ADDS_IF_POSITIVE, G1_ROOT_REGION_WAIT,
+	     .until = 17),
+	TIME(1, DEBUG, "Prepare Concurrent Start", ADDS_IF_POSITIVE, G1_PREPARE_CONCURRENT_START),
+	WORKERS(2, DEBUG, "Reset Marking State", .since = 25),
+	WORKERS(2, DEBUG, "Note Start Of Mark", .since = 25),
+	TIME(1, DEBUG, "Pre Evacuate Prepare", G1_ADDS, G1_PRE_EVACUATE_PREPARE),
+	WORKERS(2, DEBUG, "JT Retire TLABs And Flush Logs"),
+	WORKERS(2, DEBUG, "Non-JT Flush Logs"),
+	TIME(1, DEBUG, "Prepare TLABs", 0, G1_PREPARE_TLABS, .until = 11),
+	TIME(1, DEBUG, "Prepare TLABs", G1_ADDS, G1_PREPARE_TLABS, .since = 17),
+	TIME(1, DEBUG, "Concatenate Dirty Card Logs", G1_ADDS, G1_CONCATENATE_LOGS),
+	SUM(1, DEBUG, "Choose Collection Set", G1_ADDS, G1_YOUNG_SET_CHOICE, G1_OLD_SET_CHOICE),
+	TIME(1, DEBUG, "Humongous Register", G1_ADDS, G1_HUMONGOUS_REGISTER),
+	COUNT("Humongous Total", G1_HUMONGOUS_TOTAL),
+	COUNT("Humongous Candidate", G1_HUMONGOUS_CANDIDATES),
+	TIME(1, DEBUG, "Region Register", G1_ADDS, G1_REGION_REGISTER),
+	TIME(1, DEBUG, "Prepare Heap Roots", G1_ADDS, G1_PREPARE_HEAP_ROOTS),
+	TIME(1, DEBUG, "Clear Claimed Marks", ADDS_IF_POSITIVE, G1_CLEAR_CLAIMED_MARKS),
+	WORKERS(1, DEBUG, "Reset Marking State", G1_ADDS, .until = 21),
+	WORKERS(1, DEBUG, "Note Start Of Mark", G1_ADDS, .until = 21),
+
+	TIME(0, INFO, "Merge Heap Roots", 0, G1_MERGE_ROOTS),
+	TIME(1, DEBUG, "Prepare Merge Heap Roots", 0, G1_PREPARE_MERGE),
+	WORKERS(1, DEBUG, "Eager Reclaim", .until = 17),
+	WORKERS(1, DEBUG, "Remembered Sets"),
+	WORKERS(2, DEBUG, "Eager Reclaim", .since = 21),
+	WORKERS(1, DEBUG, "Hot Card Cache"),
+	TIME(1, DEBUG, "Distribute Log Buffers", 0, G1_DISTRIBUTE_LOG_BUFFERS),
+	WORKERS(1, DEBUG, "Log Buffers"),
+
+	TIME(0, INFO, "Evacuate Collection Set", 0, G1_EVACUATE),
+	WORKERS(2, TRACE, "GC Worker Start", G1_INSTANT),
+	WORKERS(1, DEBUG, "Ext Root Scanning"),
+	{ G1_ROW_ROOTS, 2, TRACE, "Ext Root Scanning (ms):" },
+	WORKERS(1, DEBUG, "Update RS"),
+	WORKERS(2, TRACE, "Scan HCC"),
+	WORKERS(1, DEBUG, "Scan RS"),
+	WORKERS(1, DEBUG, "Scan Heap Roots"),
+	WORKERS(1, DEBUG, "Code Root Scanning"),
+	WORKERS(1, DEBUG, "Code Root Scan"),
+	WORKERS(1, DEBUG, "AOT Root Scanning"),
+	WORKERS(1, DEBUG, "Object Copy"),
+	WORKERS(1, DEBUG, "Termination"),
+	WORKERS(1, DEBUG, "GC Worker Other"),
+	WORKERS(1, DEBUG, "GC Worker Total"),
+	WORKERS(2, TRACE, "GC Worker End", G1_INSTANT),
+
+	TIME(0, INFO, "Merge Optional Heap Roots", G1_IF_POSITIVE, G1_MERGE_OPTIONAL_ROOTS),
+	TIME(1, DEBUG, "Prepare Optional Merge Heap Roots", G1_IF_POSITIVE,
+	     G1_PREPARE_OPTIONAL_MERGE),
+	WORKERS(1, DEBUG, "Optional Remembered Sets"),
+	TIME(0, INFO, "Evacuate Optional Collection Set", G1_IF_POSITIVE, G1_EVACUATE_OPTIONAL),
+	WORKERS(1, DEBUG, "Optional Scan Heap Roots"),
+	WORKERS(1, DEBUG, "Optional Object Copy"),
+	WORKERS(1, DEBUG, "Optional Code Root Scan"),
+	WORKERS(1, DEBUG, "Optional Termination"),
+
+	GROUP("Post Evacuate Collection Set"),
+	TIME(1, DEBUG, "Code Roots Fixup", G1_ADDS, G1_CODE_ROOTS_FIXUP),
+	TIME(1, DEBUG, "NMethod List Cleanup", G1_ADDS, G1_NMETHOD_LIST_CLEANUP),
+	TIME(1, DEBUG, "Clear Card Table", G1_ADDS, G1_CLEAR_CARD_TABLE),
+	TIME(1, DEBUG, "Reference Processing", G1_ADDS, G1_REFERENCES),
+	TIME(2, TRACE, "Reconsider SoftReferences", 0, G1_RECONSIDER),
+	REFERENCES(G1_RECONSIDER_SOFT_ARRAY),
+	TIME(2, TRACE, "Notify Soft/WeakReferences", 0, G1_NOTIFY),
+	REFERENCES(G1_NOTIFY_SOFT_ARRAY),
+	REFERENCES(G1_NOTIFY_WEAK_ARRAY),
+	REFERENCES(G1_NOTIFY_FINAL_ARRAY),
+	REFERENCES(G1_NOTIFY_TOTAL_ARRAY),
+	TIME(2, TRACE, "Notify and keep alive finalizable", 0, G1_KEEP_ALIVE),
+	REFERENCES(G1_KEEP_ALIVE_ARRAY),
+	TIME(2, TRACE, "Notify PhantomReferences", 0, G1_NOTIFY_PHANTOM),
+	REFERENCES(G1_PHANTOM_ARRAY),
+	TIME(1, DEBUG, "Weak Processing", G1_ADDS, G1_WEAK),
+	TIME(1, DEBUG, "Weak Processing", G1_ADDS, G1_WEAK_SECONDS),
+	{ G1_ROW_WEAK, 2, DEBUG, NULL, 0, { G1_WEAK_SECONDS } },
+
+	TIME(1, DEBUG, "String Dedup Fixup", ADDS_IF_POSITIVE, G1_STRING_DEDUP),
+	WORKERS(1, DEBUG, "Queue Fixup"),
+	WORKERS(1, DEBUG, "Table Fixup"),
+	SUM(1, DEBUG, "Evacuation Failure", ADDS_IF_POSITIVE, G1_FAILURE_RECALCULATE_USED,
+	    G1_FAILURE_SELF_FORWARDS),
+	TIME(2, TRACE, "Recalculate Used", G1_IF_POSITIVE, G1_FAILURE_RECALCULATE_USED),
+	TIME(2, TRACE, "Remove Self Forwards", G1_IF_POSITIVE, G1_FAILURE_SELF_FORWARDS),
+	TIME(1, DEBUG, "Merge Per-Thread State", G1_ADDS, G1_MERGE_THREAD_STATE),
+	TIME(1, DEBUG, "Code Roots Purge", G1_ADDS, G1_CODE_ROOTS_PURGE),
+	TIME(1, DEBUG, "Redirty Cards", G1_ADDS, G1_REDIRTY_CARDS),
+	WORKERS(2, TRACE, "Parallel Redirty"),
+	TIME(1, DEBUG, "DerivedPointerTable Update", 0, G1_DERIVED_POINTERS),
+	TIME(1, DEBUG, "Free Collection Set", G1_ADDS, G1_FREE_SET),
+	TIME(2, TRACE, "Free Collection Set Serial", 0, G1_FREE_SET_SERIAL, .until = 11),
+	WORKERS(2, TRACE, "Young Free Collection Set", .until = 11),
+	WORKERS(2, TRACE, "Non-Young Free Collection Set", .until = 11),
+	TIME(1, DEBUG, "Humongous Reclaim", G1_ADDS, G1_HUMONGOUS_RECLAIM),
+	COUNT("Humongous Reclaimed", G1_HUMONGOUS_RECLAIMED),
+
+	TIME(1, DEBUG, "Post Evacuate Cleanup 1", G1_ADDS, G1_CLEANUP_1),
+	WORKERS(2, DEBUG, "Merge Per-Thread State"),
+	WORKERS(2, DEBUG, "Clear Logged Cards"),
+	WORKERS(2, DEBUG, "Recalculate Used Memory"),
+	WORKERS(2, DEBUG, "Restore Retained Regions"),
+	WORKERS(2, DEBUG, "Restore Evacuation Failed Regions"),
+	WORKERS(2, DEBUG, "Remove Self Forwards", .until = 17),
+	WORKERS(3, DEBUG, "Remove Self Forwards", .since = 21),
+
+	TIME(1, DEBUG, "Post Evacuate Cleanup 2", G1_ADDS, G1_CLEANUP_2),
+	WORKERS(2, DEBUG, "Restore Preserved Marks"),
+	WORKERS(2, DEBUG, "Clear Retained Region Bitmaps"),
+	WORKERS(2, DEBUG, "Process Evacuation Failed Regions"),
+	WORKERS(2, DEBUG, "Reset Hot Card Cache"),
+	WORKERS(2, DEBUG, "Purge Code Roots"),
+	WORKERS(2, DEBUG, "Update Derived Pointers"),
+	WORKERS(2, DEBUG, "Eagerly Reclaim Humongous Objects"),
+	WORKERS(2, TRACE, "Reset Partial Array State Manager"),
+	WORKERS(2, DEBUG, "Sample CSet Candidates"),
+	WORKERS(2, DEBUG, "Redirty Logged Cards"),
+	WORKERS(2, DEBUG, "Resize TLABs"),
+	WORKERS(2, DEBUG, "Free Collection Set"),
+	WORKERS(3, TRACE, "Young Free Collection Set", .since = 17),
+	WORKERS(3, TRACE, "Non-Young Free Collection Set", .since = 17),
+	TIME(2, TRACE, "Serial Free Collection Set", 0, G1_FREE_SET_SERIAL, .since = 17),
+
+	TIME(1, DEBUG, "Rebuild Free List", G1_ADDS, G1_REBUILD_FREE_LIST),
+	TIME(2, TRACE, "Serial Rebuild Free List", 0, G1_REBUILD_FREE_LIST_SERIAL),
+	WORKERS(2, TRACE, "Parallel Rebuild Free List"),
+	TIME(1, DEBUG, "Start New Collection Set", 0, G1_START_NEW_SET, .until = 11),
+	TIME(1, DEBUG, "Start New Collection Set", G1_ADDS, G1_START_NEW_SET, .since = 17),
+	TIME(1, DEBUG, "Prepare For Mutator", G1_ADDS, G1_PREPARE_FOR_MUTATOR),
+	TIME(1, DEBUG, "Resize TLABs", 0, G1_RESIZE_TLABS),
+	TIME(1, DEBUG, "Expand Heap After Collection", G1_ADDS, G1_EXPAND_HEAP),
+
+	{ G1_ROW_OTHER, 0, INFO, "Other" },
+	TIME(1, DEBUG, "Verify After", G1_IF_POSITIVE, G1_VERIFY_AFTER, .until = 17),
+	TIME(1, DEBUG, "Verify After", G1_IF_POSITIVE | G1_ACCOUNTED, G1_VERIFY_AFTER,
+	     .since = 21, .until = 21),
+	TIME(1, DEBUG, "Verify After", G1_IF_POSITIVE, G1_VERIFY_AFTER, .since = 25),
+	{ G1_ROW_END },
+};
+
+/* clang-format on */
