@@ -82,6 +82,24 @@ u64 distribution_percentile(const struct distribution *distribution, double perc
 	return distribution->max_ns;
 }
 
+u64 distribution_count_below(const struct distribution *distribution, double ns)
+{
+	double below = 0;
+
+	for (size_t i = 0; i < distribution->buckets.count; i++) {
+		u32 bucket = distribution->first_bucket + i;
+		double floor_ns = histogram_bucket_floor(bucket);
+		double from = fmax(floor_ns, distribution->min_ns);
+		double to =
+			fmin(floor_ns + histogram_bucket_width(bucket), distribution->max_ns + 1.0);
+
+		if (ns > from)
+			below += distribution->buckets.items[i] *
+				 (ns < to ? (ns - from) / (to - from) : 1);
+	}
+	return round(below) < (double)distribution->count ? (u64)round(below) : distribution->count;
+}
+
 double distribution_variance(const struct distribution *distribution)
 {
 	double mean = 0, squares = 0;

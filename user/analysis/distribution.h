@@ -18,5 +18,7 @@ void distribution_free(struct distribution *distribution);
 
 /* By nearest rank, within 1.6%, and never outside the extremes. 0 if it is empty. */
 u64 distribution_percentile(const struct distribution *distribution, double percent);
+/* How many durations are shorter, taking those of one bucket as evenly spread. */
+u64 distribution_count_below(const struct distribution *distribution, double ns);
 /* The sample variance, in square nanoseconds. */
 double distribution_variance(const struct distribution *distribution);

@@ -17,10 +17,10 @@ enum {
 };
 
 static const struct argp_option options[] = {
-	{ .doc = "Report:" },
+	{ .doc = "Report:", .group = REPORT_OPTIONS_GROUP },
 	{ "output", 'o', "FILE", .doc = "Write the report there, not to standard output" },
 	{ "format", OPTION_FORMAT, "FORMAT", .doc = "(default: by -o's extension, else text)" },
-	{ "top", OPTION_TOP, "N", .doc = "In text, show N entries of each list (default: 20)" },
+	{ "top", OPTION_TOP, "N", .doc = "In text, the length of lists (default: 20)" },
 	{},
 };
 

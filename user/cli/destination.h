@@ -11,6 +11,9 @@ struct destination {
 	struct output output;
 };
 
+/* The heading in --help that other options of the report can join. */
+#define REPORT_OPTIONS_GROUP 1
+
 /* Its input is a zeroed struct destination. */
 extern const struct argp destination_argp;
 

@@ -1,5 +1,7 @@
 #include "cli/filter_options.h"
 
+#include "cli/destination.h"
+
 #define MAX_CYCLE_ID (1ULL << 62)
 
 enum {
@@ -12,7 +14,8 @@ enum {
 };
 
 static const struct argp_option options[] = {
-	{ .doc = "Report only on (names take wildcards; repeat an option for more):" },
+	{ .doc = "Report only on (names take wildcards; repeat an option for more):",
+	  .group = REPORT_OPTIONS_GROUP + 1 },
 	{ "from", OPTION_FROM, "TIME", .doc = "What came TIME or more after the start" },
 	{ "to", OPTION_TO, "TIME", .doc = "What came less than TIME after the start" },
 	{ "only-process", OPTION_PROCESS, "NAME|PID", .doc = "These processes" },

@@ -26,7 +26,8 @@ enum {
 };
 
 static const struct argp_option options[] = {
-	{ "worst", OPTION_WORST, "N", .doc = "In text, show the N longest cycles (default: 3)" },
+	{ "worst", OPTION_WORST, "N", .doc = "In text, show the N longest cycles (default: 3)",
+	  .group = REPORT_OPTIONS_GROUP },
 	{ "each-cycle", OPTION_EACH_CYCLE, .doc = "In text, print every cycle as it ends" },
 	{ "detail", OPTION_DETAIL, "LEVEL",
 	  .doc = "In text, the rows of a runtime's cycles: info, debug or trace" },

@@ -172,10 +172,7 @@ static void print_series(struct text_writer *out, const struct analysis *analysi
 		  duration_text(distribution_percentile(durations, 50)).text,
 		  duration_text(distribution_percentile(durations, 99)).text,
 		  duration_text(durations->max_ns).text);
-	if (durations->count >= HISTOGRAM_LEAST_COUNT) {
-		text_gap(out);
-		text_histogram(out, durations);
-	}
+	text_histogram(out, durations);
 	grid_column(&table.grid, "Worst", COLUMN_WRAPS);
 	grid_column(&table.grid, "Cycles", COLUMN_WRAPS);
 	vec_each(row, &series->rows)

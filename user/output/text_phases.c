@@ -1,11 +1,8 @@
-/* The tree of phases, and each one's workers and histogram. */
+/* The tree of phases, and each one's workers. */
 #include "output/text_report.h"
-
-#include "histogram.h"
 
 #define IDLE_PHASES_SHOWN 10
 #define WORKERS_SHOWN 64
-#define HISTOGRAM_MAX_ROWS 14
 #define ESTIMATE_MARK "~"
 #define TOO_SHORT_MARK "*"
 
@@ -113,49 +110,6 @@ void text_phase_tree(struct text_writer *out, const struct analysis *analysis)
 	print_footnotes(out, phases);
 }
 
-/* The buckets in each row: a power of two, so that rows begin at round binary numbers. */
-static u32 histogram_step(u32 first, u32 last)
-{
-	u32 step = 1;
-
-	while (last / step - first / step >= HISTOGRAM_MAX_ROWS)
-		step *= 2;
-	return step;
-}
-
-void text_histogram(struct text_writer *out, const struct distribution *durations)
-{
-	u32 first = durations->first_bucket, last = first + durations->buckets.count - 1;
-	u32 step = histogram_step(first, last);
-	u64 rows[HISTOGRAM_MAX_ROWS] = {}, most = 0;
-	struct grid grid = {};
-
-	for (u32 bucket = first; bucket <= last; bucket++) {
-		u64 *row = &rows[bucket / step - first / step];
-
-		*row += durations->buckets.items[bucket - first];
-		most = MAX(most, *row);
-	}
-	grid_column(&grid, "From", 0);
-	grid_column(&grid, "To", 0);
-	grid_column(&grid, "Count", 0);
-	grid_column(&grid, "", COLUMN_BAR);
-	for (u32 row = 0, bucket = first - first % step; bucket <= last; row++) {
-		u64 from_ns = MAX(histogram_bucket_floor(bucket), durations->min_ns);
-		u64 count = rows[row];
-
-		/* Empty rows in a run print as one. */
-		for (bucket += step; !count && bucket <= last && !rows[row + 1]; row++)
-			bucket += step;
-		grid_figure(&grid, duration_text(from_ns));
-		grid_figure(&grid, duration_text(bucket > last ? durations->max_ns
-							       : histogram_bucket_floor(bucket)));
-		grid_cell(&grid, count ? STYLE_PLAIN : STYLE_DIM, "%s", count_text(count).text);
-		grid_cell(&grid, STYLE_ACCENT, "%s", bar_text(count, most).text);
-	}
-	grid_print(&grid, out);
-}
-
 static void add_worker(struct grid *grid, const struct catalog *catalog, const struct phase *phase,
 		       const struct phase_worker *row)
 {
@@ -183,7 +137,8 @@ static void add_worker(struct grid *grid, const struct catalog *catalog, const s
 	grid_cell(grid, STYLE_DIM, "%s", first->process != last_process ? owner : "");
 	grid_cell(grid, STYLE_DIM, "%s", several_hosts || process->container ? group : "");
 	grid_cell(grid, STYLE_ACCENT, "%s",
-		  bar_text(row->totals.sum_ns, phase->worker_ns.max).text);
+		  phase->workers.count > 1 ? bar_text(row->totals.sum_ns, phase->worker_ns.max).text
+					   : "");
 	grid_cell(grid, STYLE_DIM, "%s", worker->id && worker->thread ? thread : "");
 }
 
@@ -249,10 +204,7 @@ static void print_phase(struct text_writer *out, const struct catalog *catalog,
 			  catalog_string(catalog, phase->items_name), count_text(items->min).text,
 			  spread_average(items), count_text(items->max).text,
 			  count_text(spread_diff(items)).text, count_text(items->sum).text);
-	if (phase->durations.count >= HISTOGRAM_LEAST_COUNT) {
-		text_gap(out);
-		text_histogram(out, &phase->durations);
-	}
+	text_histogram(out, &phase->durations);
 }
 
 static int longest_first(const void *a, const void *b)

@@ -3,9 +3,14 @@
 #include "output/text_report.h"
 
 #define THREADS_SHOWN 8	     /* Of each process, where there are several processes. */
-#define LEAST_SHARE 0.01     /* Of the samples, for a call or a phase to be shown. */
+#define LEAST_SHARE 0.01     /* Of the samples, for anything to be shown. */
 #define TREE_LINES_PER_TOP 3 /* A call tree is this many times as long as other lists. */
+#define FEW_SAMPLES 10	     /* With more, a path that was seen once is chance. */
+#define TREE_SHARE 0.05	     /* Of the samples, for a phase to get a call tree. */
 #define MAX_TREE_LEVEL 24
+#define TOP_PER_CHAIN_LINE 4 /* A run of calls without a fork is cut if it is longer than that. */
+#define CHAIN_END_LINES 2    /* Kept at its end. */
+#define LEAK_SHARE 0.02	     /* Of its samples, that it may lose on the way. */
 
 static char *owner_label(const struct profile *profile, const struct profile_owner *owner,
 			 bool with_host)
@@ -186,10 +191,29 @@ static void add_tree_line(struct grid *grid, const struct call_tree *tree,
 		  name_or_unknown(tree->catalog, node->name));
 }
 
+/* The number of lines after this one that only pass its samples on. */
+static size_t passing_lines(const struct tree_line *line)
+{
+	size_t count = 0;
+
+	while (line[count].children == 1 && line[count + 1].children == 1 &&
+	       line[count + 2].node->total >= (1 - LEAK_SHARE) * line->node->total)
+		count++;
+	return count;
+}
+
+static void add_gap(struct grid *grid, u32 level, size_t calls)
+{
+	grid_blank(grid);
+	grid_blank(grid);
+	grid_cell(grid, STYLE_DIM, "%*s… %s", MIN(level, MAX_TREE_LEVEL) * TEXT_INDENT, "",
+		  counted(calls, "more call").text);
+}
+
 /* Only a fork indents, so that deep stacks stay on the screen. */
 static void print_tree(struct text_writer *out, const struct call_tree *tree)
 {
-	double least = LEAST_SHARE * tree->total;
+	double least = MAX(LEAST_SHARE * tree->total, tree->total > FEW_SAMPLES ? 2 : 1);
 	struct tree_lines lines = prune(tree, least);
 	struct grid grid = {};
 
@@ -208,6 +232,14 @@ static void print_tree(struct text_writer *out, const struct call_tree *tree)
 
 		line->level = parent ? parent->level + forks : 0;
 		add_tree_line(&grid, tree, line, forks);
+
+		size_t passing = parent ? passing_lines(line) : 0;
+
+		if (passing <= MAX(out->options.top / TOP_PER_CHAIN_LINE, CHAIN_END_LINES + 1))
+			continue;
+		add_gap(&grid, line->level, passing - CHAIN_END_LINES);
+		for (passing -= CHAIN_END_LINES; passing; passing--, line++)
+			line[1].level = line->level;
 	}
 	grid_print(&grid, out);
 	vec_free(&lines.list);
@@ -246,6 +278,8 @@ static void print_phase_samples(struct text_writer *out, const struct analysis *
 			     catalog_string(catalog, phase->name), count_text(phase->samples).text,
 			     percent_text(phase->samples, analysis->run.samples).text);
 		print_functions(out, &tree, howmany(out->options.top, 2));
+		if (phase->samples < TREE_SHARE * analysis->run.samples)
+			return;
 		text_gap(out);
 	} else {
 		text_heading(out, "Call tree");

@@ -8,10 +8,16 @@ static const struct section {
 	void (*print)(struct text_writer *out, const struct analysis *analysis);
 	bool in_intervals; /* Also part of the short report of each interval. */
 } sections[] = {
-	{ text_captures },	{ text_phase_tree, .in_intervals = true },
-	{ text_phase_details }, { text_cycles },
-	{ text_owners },	{ text_top_functions, .in_intervals = true },
-	{ text_call_trees },	{ text_quality },
+	/* clang-format off */
+	{ text_captures },
+	{ text_phase_tree, .in_intervals = true },
+	{ text_cycles },
+	{ text_phase_details },
+	{ text_owners },
+	{ text_top_functions, .in_intervals = true },
+	{ text_call_trees },
+	{ text_quality },
+	/* clang-format on */
 };
 
 struct text_report {

@@ -24,7 +24,7 @@ void text_slow_call(struct text_writer *out, const struct analysis *analysis,
 /* Pieces for any section. The caller frees the labels. */
 void text_loss_line(struct text_writer *out, const struct run *run);
 void text_notes(struct text_writer *out, const struct run *run);
-#define HISTOGRAM_LEAST_COUNT 5 /* Fewer durations have no shape worth drawing. */
+/* A gap and a histogram, if it has a shape to show. */
 void text_histogram(struct text_writer *out, const struct distribution *durations);
 /* One frame a line, the leaf first, and why the stack ends if it is not complete. */
 void text_stack(struct text_writer *out, const struct catalog *catalog, u32 stack, u64 end);

@@ -51,7 +51,12 @@ char *frame_place(const struct catalog *catalog, u32 frame)
 				 fields->line);
 	if (fields->kind == FRAME_KERNEL && !fields->object)
 		return xstrdup("[kernel]");
-	return xstrdup(lbasename(catalog_string(catalog, fields->object)));
+
+	const char *object = lbasename(catalog_string(catalog, fields->object));
+	const char *function = catalog_string(catalog, fields->function);
+	bool is_in_name = text_starts(function, object) && function[strlen(object)] == '+';
+
+	return xstrdup(is_in_name ? "" : object);
 }
 
 void text_stack(struct text_writer *out, const struct catalog *catalog, u32 stack, u64 end)
