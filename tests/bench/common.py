@@ -7,8 +7,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +18,9 @@ _harness = importlib.import_module("harness")
 ROOT: Path = _harness.ROOT
 BUILD: Path = _harness.BUILD
 PHASETRACE: Path = _harness.PHASETRACE
+TOOLS = BUILD / "tests" / "bench"
+LIBRARIES = Path("/usr/lib/x86_64-linux-gnu")
+FLOOR_TARGET = 1.15  # What a call may cost, against empty programs on the same sites.
 program: Callable[..., Path] = _harness.program
 started: Callable[..., AbstractContextManager["subprocess.Popen[str]"]] = _harness.started
 attached: Callable[..., AbstractContextManager["subprocess.Popen[str]"]] = _harness.attached
@@ -64,6 +67,54 @@ def peer(name: str, variable: str = "") -> Path | None:
     """Another tool: at the path in an environment variable, or else on PATH."""
     path = os.environ.get(variable) or shutil.which(name)
     return Path(path) if path else None
+
+
+# Traces a pid for the length of a with block.
+Tracer = Callable[[int], AbstractContextManager[object]]
+
+
+@contextmanager
+def _once_ready(*command: object) -> Iterator[None]:
+    with started(*command) as tool:
+        assert tool.stdout and tool.stderr
+        if "ready\n" not in tool.stdout:
+            raise RuntimeError(f"{command[0]} failed:\n{tool.stderr.read()}")
+        yield
+
+
+def phasetrace_timing(phase: str) -> Tracer:
+    return lambda pid: attached("time", "--budget", "off", phase, "-p", pid)
+
+
+def empty_probes(phase: str) -> Tracer:
+    """The kernel's floor: programs that do nothing, at the sites that phasetrace chooses."""
+    return lambda pid: _once_ready(TOOLS / "empty_probes", TOOLS / "empty.bpf.o", pid, phase)
+
+
+def latency_script(file: Path, symbol: str) -> str:
+    """bpftrace's usual latency histogram."""
+    return (f'uprobe:"{file}":"{symbol}" {{ @start[tid] = nsecs; }} '
+            f'uretprobe:"{file}":"{symbol}" /@start[tid]/ '
+            "{ @ns = hist(nsecs - @start[tid]); delete(@start[tid]); }")
+
+
+def bpftrace_timing(file: Path, symbol: str) -> Tracer:
+    # It prints only once every probe is attached.
+    script = latency_script(file, symbol) + ' interval:ms:100 { printf("ready\\n"); }'
+    return lambda pid: _once_ready("bpftrace", "-B", "line", "-p", pid, "-e", script)
+
+
+def added_ns(command: Sequence[object], tracer: Tracer) -> float:
+    """For a program that answers each line of input with the time of one call."""
+    with started(*command) as target:
+        def ask() -> float:
+            assert target.stdin and target.stdout
+            print(file=target.stdin, flush=True)
+            return float(target.stdout.readline())
+
+        plain = ask()
+        with tracer(target.pid):
+            return ask() - plain
 
 
 def at_most(value: float, target: float) -> str:

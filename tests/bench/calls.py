@@ -1,0 +1,69 @@
+"""Time added to a call of real library functions: phasetrace, bpftrace, and empty probes."""
+
+import re
+import shutil
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import geometric_mean
+
+from common import (BUILD, FLOOR_TARGET, LIBRARIES, added_ns, at_most, bpftrace_timing,
+                    empty_probes, measure, phasetrace_timing, print_table, program)
+
+# bpftrace's probes trap every process that maps a file, so the programs get copies of their own.
+COPIES = BUILD / "tests" / "bench" / "libraries"
+OWN_COPIES = f"-Wl,--disable-new-dtags,-rpath,{COPIES}"
+
+
+@dataclass
+class Language:
+    name: str
+    source: str
+    flags: list[str]
+    target: float  # Of bpftrace's cost.
+
+
+LANGUAGES = [
+    Language("C", "library_calls.c", ["-fno-builtin", OWN_COPIES, "-lm", "-lz", "-lsqlite3",
+                                      "-llzma", "-lzstd"], 1 / 3),
+    Language("C++", "cxx_calls.cc", ["-fno-inline", OWN_COPIES, "-ltinyxml2"], 1),
+    Language("Go", "go_calls.go", [], 1),
+]
+
+
+def private_copy(executable: Path, library: str) -> Path:
+    if library == executable.name:
+        return executable
+    COPIES.mkdir(parents=True, exist_ok=True)
+    return Path(shutil.copy(LIBRARIES / library, COPIES / library))
+
+
+def short_name(symbol: str) -> str:
+    name = measure("c++filt", "--no-params", symbol).stdout.strip()
+    return re.sub(r"<char.* >|__cxx11::", "", name)
+
+
+def run(language: Language) -> None:
+    executable = program(language.source, *language.flags)
+    cases = [line.split() for line in measure(executable).stdout.splitlines()]
+    files = {library: private_copy(executable, library) for library, _ in cases}
+    costs = {}
+    for library, symbol in cases:
+        phase = f"{files[library]}:{symbol}"
+        tracers = [empty_probes(phase), phasetrace_timing(phase),
+                   bpftrace_timing(files[library], symbol)]
+        costs[short_name(symbol)] = [added_ns([executable, symbol], tracer) for tracer in tracers]
+    floor, ours, theirs = (geometric_mean(column) for column in zip(*costs.values()))
+    costs["geometric mean"] = [floor, ours, theirs]
+    print_table(
+        f"{language.name}: ns added to a call",
+        ["function", "empty probes", "phasetrace", "bpftrace", "to empty", "to bpftrace"],
+        [*([name, *row, row[1] / row[0], row[1] / row[2]] for name, row in costs.items()),
+         ["target", "", "", "", at_most(ours / floor, FLOOR_TARGET),
+          at_most(ours / theirs, language.target)]])
+
+
+if __name__ == "__main__":
+    for each in LANGUAGES:
+        if each.name in sys.argv[1:] or not sys.argv[1:]:
+            run(each)
