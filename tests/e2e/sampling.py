@@ -1,12 +1,15 @@
 """Samples a command, and gives its stacks in a form that is easy to assert on."""
 
 import json
+import os
+import signal
 import tempfile
 from dataclasses import dataclass
 
-from harness import parse_folded, run
+from harness import TIMEOUT, attached, parse_folded, run, started
 
 ENTRY_POINTS = {"_start", "_dl_start_user", "clone", "clone3", "__clone", "runtime.goexit"}
+ANY_ENTRY_POINT = object()
 
 
 @dataclass
@@ -30,19 +33,28 @@ class Profile:
         assert self.quality["samples"] > 0
         return self.quality["stacks_complete"] / self.quality["samples"]
 
+    @property
+    def functions(self):
+        return self.report["functions"]
+
+    @property
+    def cpu_ns(self):
+        return sum(process["cpu_ns"] for process in self.report["processes"])
+
     def through(self, function):
         return [(frames, count) for frames, count in self.stacks if function in frames[1:]]
 
     def count(self, function):
         return sum(count for _, count in self.through(function))
 
-    def assert_callers(self, function, *callers, at_least=20):
-        """Every stack with the function has these callers in this order, and an entry point."""
+    def assert_callers(self, function, *callers, at_least=20, root=ANY_ENTRY_POINT):
+        """Every stack with the function has these callers in this order, and this root if any."""
+        roots = ENTRY_POINTS if root is ANY_ENTRY_POINT else {root}
         assert self.count(function) >= at_least, self.stacks
         for frames, _ in self.through(function):
             remaining = iter(frames)
             assert all(caller in remaining for caller in [*callers, function]), frames
-            assert frames[1] in ENTRY_POINTS, frames
+            assert root is None or frames[1] in roots, frames
 
 
 def sample(*command, options=("-F", 2000), subcommand="sample", **run_options):
@@ -50,3 +62,20 @@ def sample(*command, options=("-F", 2000), subcommand="sample", **run_options):
         result = run(subcommand, *options, "-w", recording.name, "-o", "/dev/null",
                      "--", *command, **run_options)
         return Profile.read(recording.name, result.stdout)
+
+
+def sample_while_collector_sleeps(*command, options=("-F", 999), env=None):
+    """The collector is stopped from before the program's work until after it."""
+    with (
+        tempfile.NamedTemporaryFile(suffix=".ptr") as recording,
+        started(*command, env={"AWAIT_START": "1", **(env or {})}) as target,
+    ):
+        assert target.stdout.readline() == "ready\n"
+        with attached("sample", *options, "-w", recording.name, "-o", "/dev/null",
+                      "-p", target.pid) as collector:
+            collector.send_signal(signal.SIGSTOP)
+            os.waitpid(collector.pid, os.WUNTRACED)
+            stdout, _ = target.communicate("\n", TIMEOUT)
+            collector.send_signal(signal.SIGCONT)
+            assert collector.wait(TIMEOUT) == 0
+        return Profile.read(recording.name, stdout)

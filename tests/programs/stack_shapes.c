@@ -12,6 +12,8 @@
 #include "burn.h"
 
 #define PAGE 4096
+#define TRAP_FLAG 0x100
+#define PLT_STEPS 20
 
 static int duration_ms, number;
 
@@ -31,16 +33,21 @@ PROBED static void shape_qsort(void)
 	for_cpu_ms(duration_ms) qsort((int[]){ 5, 3, 8, 1, 9, 2, 7, 4 }, 8, sizeof(int), compare);
 }
 
+PROBED static void at_each_step(int signal, siginfo_t *info, void *context)
+{
+	if (++number == PLT_STEPS)
+		((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL] &= ~TRAP_FLAG;
+	burn_ms(duration_ms / PLT_STEPS);
+}
+
+/* Interrupts seldom land in a PLT, so this single-steps through one, into the lazy binder. */
 PROBED static void shape_plt(void)
 {
-	const char *volatile empty = "";
-	volatile size_t total = 0;
-
-	for_cpu_ms(duration_ms)
-	{
-		for (int i = 0; i < BURN_STEPS; i++)
-			total += strlen(empty);
-	}
+	sigaction(SIGTRAP, &(struct sigaction){ .sa_sigaction = at_each_step, .sa_flags = SA_SIGINFO },
+		  NULL);
+	__builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() | TRAP_FLAG);
+	getppid();
+	KEEP_FRAME();
 }
 
 PROBED static void shape_vdso(void)
@@ -164,6 +171,20 @@ PROBED static void shape_assembly(void)
 	KEEP_FRAME();
 }
 
+/* It keeps the old stack pointer where no unwinder could know. */
+void call_on_other_stack(void (*function)(void), void *top);
+__asm__(".text; .type call_on_other_stack, @function; call_on_other_stack:"
+	"push %r12; mov %rsp, %r12; mov %rsi, %rsp; call *%rdi; mov %r12, %rsp; pop %r12; ret;"
+	".size call_on_other_stack, . - call_on_other_stack");
+
+PROBED static void shape_lost(void)
+{
+	static _Alignas(16) char stack[16 * PAGE];
+
+	call_on_other_stack(spin, stack + sizeof(stack));
+	KEEP_FRAME();
+}
+
 PROBED static void shape_faults(void)
 {
 	for_cpu_ms(duration_ms)
@@ -179,13 +200,13 @@ PROBED static void shape_faults(void)
 
 static inline __attribute__((always_inline)) void folded_in(void)
 {
-	spin(); /* The line in folded_in. */
+	spin();
 	KEEP_FRAME();
 }
 
 PROBED static void shape_inlined(void)
 {
-	folded_in(); /* The line in shape_inlined. */
+	folded_in();
 }
 
 #define SHAPE(name)                 \
@@ -198,10 +219,10 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} shapes[] = { SHAPE(qsort),	    SHAPE(plt),	    SHAPE(vdso),      SHAPE(signal),
-		       SHAPE(altstack),	    SHAPE(vfork),   SHAPE(thread),    SHAPE(deep),
-		       SHAPE(thread_storm), SHAPE(hollow),  SHAPE(realigned), SHAPE(faults),
-		       SHAPE(inlined),	    SHAPE(assembly) };
+	} shapes[] = { SHAPE(qsort),	    SHAPE(plt),	     SHAPE(vdso),      SHAPE(signal),
+		       SHAPE(altstack),	    SHAPE(vfork),    SHAPE(thread),    SHAPE(deep),
+		       SHAPE(thread_storm), SHAPE(hollow),   SHAPE(realigned), SHAPE(faults),
+		       SHAPE(inlined),	    SHAPE(assembly), SHAPE(lost) };
 
 	duration_ms = atoi(argv[2]);
 	number = argc > 3 ? atoi(argv[3]) : 0;

@@ -67,7 +67,7 @@ int main(int argc, char **argv)
 		probe(pending, 1);
 		pending(5, atoi(argv[2]));
 	} else {
-		probe(function, strcmp(argv[1], "returning") == 0);
+		probe(function, 0);
 		call_often(function, atoi(argv[2]));
 	}
 	return 0;

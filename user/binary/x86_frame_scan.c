@@ -35,7 +35,7 @@ struct path {
 	u32 length;
 	struct value sp;
 	struct value bp;
-	struct value sp_at_call;
+	struct value sp_at_first_call;
 	struct saved_register saved_bp;
 	struct saved_register saved_bx;
 };
@@ -132,7 +132,8 @@ static void follow_stack(struct path *path, const struct decoded *decoded)
 		path->sp = path->bp;
 		pop(path, true, false);
 	} else if (decoded->instruction.meta.category == ZYDIS_CATEGORY_CALL) {
-		path->sp_at_call = path->sp;
+		if (path->sp_at_first_call.base == REG_NONE)
+			path->sp_at_first_call = path->sp;
 	} else if (writes(decoded, ZYDIS_REGISTER_RSP)) {
 		path->sp = result_of(path, decoded);
 	} else if (writes(decoded, ZYDIS_REGISTER_RBP)) {
@@ -154,8 +155,8 @@ static struct unwind_rule rule_at_return(const struct path *path)
 
 	/* Past a call that never returns lies another function, whose return is misaligned. */
 	if (rule.kind == RULE_NONE || cfa.offset <= 0 ||
-	    (path->sp_at_call.base == cfa.base &&
-	     (cfa.offset - path->sp_at_call.offset) % CALL_ALIGNMENT))
+	    (path->sp_at_first_call.base == cfa.base &&
+	     (cfa.offset - path->sp_at_first_call.offset) % CALL_ALIGNMENT))
 		return (struct unwind_rule){};
 	rule.saved_bp = slot_of(path->saved_bp, cfa);
 	rule.saved_bx = slot_of(path->saved_bx, cfa);
@@ -244,7 +245,7 @@ struct unwind_rule x86_scan_for_rule(struct binary *binary, u64 address, bool af
 	vec_push(&scan.pending, { .address = address,
 				  .sp = { REG_SP },
 				  .bp = { REG_BP },
-				  .sp_at_call = { after_call ? REG_SP : REG_NONE } });
+				  .sp_at_first_call = { after_call ? REG_SP : REG_NONE } });
 	while (scan.pending.count && scan.rule.kind == RULE_NONE &&
 	       scan.visited.count < MAX_SCANNED_INSTRUCTIONS)
 		visit(&scan, scan.pending.items[--scan.pending.count]);

@@ -1,0 +1,116 @@
+"""Frames are named from the code that really ran."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import PROGRAMS, program
+from sampling import sample
+
+MAIN = ("_start", "main")
+
+
+def tool(*command):
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def copy_of(executable, directory):
+    return Path(shutil.copy(executable, directory))
+
+
+@pytest.mark.vm
+def test_a_short_process_that_deletes_its_binary(tmp_path):
+    path = copy_of(program("stack_shapes.c"), tmp_path)
+    profile = sample(path, "qsort", 15, options=("-F", 999), env={"DELETE_SELF": "1"})
+    assert not path.exists()
+    profile.assert_callers("compare", *MAIN, "shape_qsort", at_least=5)
+    assert profile.complete_share == 1
+
+
+def test_a_binary_that_is_replaced(tmp_path):
+    path = copy_of(program("stack_shapes.c"), tmp_path)
+    other = program("many_stacks.c")
+    profile = sample("sh", "-c", f"{path} qsort 30; cp --remove-destination {other} {path}; "
+                                 f"{path} 800")
+    profile.assert_callers("compare", *MAIN, "shape_qsort")
+    profile.assert_callers("leaf", *MAIN)
+
+
+def test_five_hundred_short_processes():
+    profile = sample("sh", "-c", f"yes 20 | head -500 | xargs -P2 -n1 {program('stack_shapes.c')} "
+                                 "signal", options=("-F", 499))
+    profile.assert_callers("spin", *MAIN, "shape_signal", "handler", at_least=4500)
+    assert profile.quality["samples_lost"] == 0
+    assert profile.complete_share >= 0.999
+    assert profile.count("do_exit") and profile.count("load_elf_binary")
+
+
+@pytest.mark.parametrize("build_id", ["sha1", "none"])
+def test_a_library_where_another_has_been(build_id):
+    first, second = [
+        program("swapped_library.c", "-shared", "-fPIC", f"-DWORK={name}", f"-DFRAME_BYTES={size}",
+                f"-Wl,--build-id={build_id}")
+        for name, size in [("first_work", 256), ("other_work", 512)]
+    ]
+    profile = sample(program("swapped_library.c"), first, second)
+    assert int(profile.stdout) > 20
+    for work, caller in [("first_work", "call_first"), ("other_work", "call_second")]:
+        whole = sum(count for frames, count in profile.through(work) if frames[1] == "_start")
+        assert whole > 50
+        # With no build id to check, a walk made before we hear of the change is cut at the library.
+        assert all(caller in frames or (build_id == "none" and frames[1] == work)
+                   for frames, _ in profile.through(work))
+
+
+def test_unnamed_code_goes_by_the_start_of_its_function(tmp_path):
+    path = copy_of(program("stack_shapes.c"), tmp_path)
+    addresses = {line.split()[-1]: line.split()[0] for line in tool("nm", path).splitlines()}
+    tool("strip", path)
+    start, main, compare = [f"{path.name}+{int(addresses[name], 16):#x}"
+                            for name in (*MAIN, "compare")]
+    sample(path, "qsort", 50).assert_callers(compare, main, root=start)
+
+
+def test_a_separate_debug_file(tmp_path):
+    path = copy_of(program("stack_shapes.c", "-g"), tmp_path)
+    tool("objcopy", "--only-keep-debug", path, f"{path}.debug")
+    tool("objcopy", "--strip-all", f"--add-gnu-debuglink={path}.debug", path)
+    sample(path, "qsort", 50).assert_callers("compare", *MAIN)
+
+    tool("objcopy", "--only-keep-debug", program("many_stacks.c", "-g"), f"{path}.debug")
+    own = [row["function"] for row in sample(path, "qsort", 50).functions if row["object"] == str(path)]
+    assert own and all(re.fullmatch(r"stack_shapes\+0x\w+|\w+@plt", name) for name in own)
+
+
+def test_inlined_frames_and_lines():
+    profile = sample(program("stack_shapes.c", "-g"), "inlined", 50)
+    profile.assert_callers("burn_steps", *MAIN, "shape_inlined", "folded_in", "spin", "burn_ms")
+    (row,) = [row for row in profile.functions if row["function"] == "burn_steps"]
+    assert "step++" in (PROGRAMS / "burn.h").read_text().splitlines()[row["line"] - 1]
+    assert row["file"].endswith("burn.h")
+
+
+def sample_generated_code(*arguments):
+    profile = sample(program("jit_code.c"), *arguments, options=("-F", 499))
+    os.unlink(profile.stdout.strip())
+    return profile
+
+
+def test_a_perf_map_that_grows():
+    profile = sample_generated_code("file")
+    profile.assert_callers("JS:first tier", *MAIN, "run_generated")
+    profile.assert_callers("JS:second:\\x1b[2J", *MAIN, "run_generated")
+    assert all(frames[frames.index("helper") - 1].startswith("JS:")
+               for frames, _ in profile.through("helper"))
+
+
+@pytest.mark.parametrize("arguments", [["fifo"], ["symlink", "/dev/zero"]], ids=lambda a: a[0])
+def test_a_perf_map_that_is_no_file(arguments):
+    profile = sample_generated_code(*arguments)
+    profile.assert_callers("helper", *MAIN, "run_generated", at_least=5)
+    assert all(frames[frames.index("helper") - 1].startswith("[anon]+0x")
+               for frames, _ in profile.through("helper"))
