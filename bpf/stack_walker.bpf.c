@@ -163,9 +163,11 @@ __noinline int walker_code_was_replaced(struct walker *walker, __u64 index)
 
 	const struct mapped_code *range = &map->ranges[index];
 
-	return !bpf_probe_read_user(&found, sizeof(found),
-				    (void *)range->start + range->witness_distance) &&
-	       found != range->witness;
+	if (!bpf_probe_read_user(&found, sizeof(found),
+				 (void *)range->start + range->witness_distance))
+		return found != range->witness;
+	walker->record.witness_unread = true;
+	return false;
 }
 
 static __always_inline bool first_sight(struct walker *walker, __u64 index)
@@ -241,6 +243,7 @@ __noinline int stack_finish(struct walker *walker)
 	bool sent;
 
 	walker->record.code_serial = map ? map->serial : 0;
+	walker->record.witness_unread = false;
 	walker->witnesses_seen[0] = walker->witnesses_seen[1] = 0;
 	for (int i = 0; i < STACK_BLOCKS; i++)
 		walker->block_address[i] = NO_BLOCK;

@@ -60,9 +60,10 @@ struct record_stack {
 	__u64 period; /* From here to `cpu`: samples only. */
 	__u32 nest;
 	__u32 cycle;
-	__u32 cpu;
-	__u32 code_serial; /* Of the code_map that the walk used. */
-	__u16 walker;	   /* Ties the records of one walk together. */
+	__u16 cpu;
+	__u16 witness_unread; /* A mapped_code could not be checked. */
+	__u32 code_serial;    /* Of the code_map that the walk used. */
+	__u16 walker;	      /* Ties the records of one walk together. */
 	__u16 word_count;
 	__u8 kernel_frames;
 	__u8 end;		      /* enum stack_end, or WALK_MISSED. */
@@ -70,6 +71,12 @@ struct record_stack {
 	__u8 flags;		      /* enum sample_flags */
 	__u64 words[MAX_STACK_WORDS]; /* Leaf first: kernel addresses, then user frames. */
 };
+
+/* Steps through a record's user frames from the root: `word` points at each one's last. */
+#define each_user_frame(word, record)                                        \
+	for (const __u64 *word = (record)->words + (record)->word_count - 1; \
+	     word >= (record)->words + (record)->kernel_frames;              \
+	     word -= 1 + frame_word_data_words(*word))
 
 /* The goroutine that a thread works for, and where it left its own stack. */
 struct goroutine {

@@ -149,6 +149,6 @@ def test_stripped_debian_program(name, timed):
     command, function = DEBIAN_PROGRAMS[name]
     profile = sample(*command, subcommand="time" if timed else "sample",
                      options=["-F", 10000, *[function] * timed])
-    assert profile.quality["samples"] > 1000
+    assert profile.quality["samples"] > 1000, profile.report
     assert profile.complete_share >= 0.999
     assert not timed or profile.report["phases"][0]["count"] > 0

@@ -21,7 +21,8 @@ static inline __attribute__((always_inline)) void burn_steps(int steps)
 
 static inline __attribute__((always_inline)) void burn_ms(int ms)
 {
-	for_cpu_ms(ms) burn_steps(BURN_STEPS);
+	for_cpu_ms(ms)
+		burn_steps(BURN_STEPS);
 }
 
 /* After a call, keeps it from becoming a jump. */

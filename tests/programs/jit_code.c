@@ -21,7 +21,8 @@ PROBED static void helper(void)
 
 PROBED static void run_generated(void (*code)(void (*)(void)))
 {
-	for_cpu_ms(400) code(helper);
+	for_cpu_ms(400)
+		code(helper);
 }
 
 static void name_code(const char *path, void *code, const char *name)

@@ -30,7 +30,8 @@ PROBED static int compare(const void *a, const void *b)
 
 PROBED static void shape_qsort(void)
 {
-	for_cpu_ms(duration_ms) qsort((int[]){ 5, 3, 8, 1, 9, 2, 7, 4 }, 8, sizeof(int), compare);
+	for_cpu_ms(duration_ms)
+		qsort((int[]){ 5, 3, 8, 1, 9, 2, 7, 4 }, 8, sizeof(int), compare);
 }
 
 PROBED static void at_each_step(int signal, siginfo_t *info, void *context)
@@ -43,7 +44,8 @@ PROBED static void at_each_step(int signal, siginfo_t *info, void *context)
 /* Interrupts seldom land in a PLT, so this single-steps through one, into the lazy binder. */
 PROBED static void shape_plt(void)
 {
-	sigaction(SIGTRAP, &(struct sigaction){ .sa_sigaction = at_each_step, .sa_flags = SA_SIGINFO },
+	sigaction(SIGTRAP,
+		  &(struct sigaction){ .sa_sigaction = at_each_step, .sa_flags = SA_SIGINFO },
 		  NULL);
 	__builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() | TRAP_FLAG);
 	getppid();
@@ -52,8 +54,7 @@ PROBED static void shape_plt(void)
 
 PROBED static void shape_vdso(void)
 {
-	for_cpu_ms(duration_ms)
-	{
+	for_cpu_ms(duration_ms) {
 		for (int i = 0; i < BURN_STEPS / 10; i++)
 			now_ns();
 	}
@@ -84,8 +85,7 @@ PROBED static void shape_altstack(void)
 
 PROBED static void shape_vfork(void)
 {
-	for_cpu_ms(duration_ms)
-	{
+	for_cpu_ms(duration_ms) {
 		pid_t child = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
 
 		if (!child)
@@ -115,8 +115,7 @@ PROBED static void *return_at_once(void *unused)
 
 PROBED static void shape_thread_storm(void)
 {
-	for_cpu_ms(duration_ms)
-	{
+	for_cpu_ms(duration_ms) {
 		pthread_t thread;
 
 		pthread_create(&thread, NULL, return_at_once, NULL);
@@ -187,8 +186,7 @@ PROBED static void shape_lost(void)
 
 PROBED static void shape_faults(void)
 {
-	for_cpu_ms(duration_ms)
-	{
+	for_cpu_ms(duration_ms) {
 		char *memory =
 			mmap(NULL, 64 * PAGE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 

@@ -52,8 +52,7 @@ PROBED static void pending(int depth, int ms)
 
 PROBED static void call_often(void (*function)(void), int ms)
 {
-	for_cpu_ms(ms)
-	{
+	for_cpu_ms(ms) {
 		for (int i = 0; i < 100; i++)
 			function();
 	}

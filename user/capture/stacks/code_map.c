@@ -107,6 +107,7 @@ static void note_replaced_code(struct process_code *code, const struct mapping *
 			code->stale_serial ? MIN(code->stale_start, old->start) : old->start;
 		code->stale_end = MAX(code->stale_end, old->end);
 		code->stale_serial = code->serial;
+		code->stale_without_witness |= !old->witness_distance;
 	}
 }
 
@@ -145,4 +146,19 @@ void process_code_withdraw(struct process_code *code, struct code_map_writer *wr
 		bpf_map_delete_elem(writer->fd, &process->id);
 	vec_free(&code->published);
 	vec_free(&code->wanted);
+}
+
+void process_code_cut_stale(const struct process_code *code, struct record_stack *record)
+{
+	if (record->code_serial > code->stale_serial ||
+	    !(code->stale_without_witness || record->witness_unread))
+		return;
+	each_user_frame(word, record) {
+		u64 address = frame_word_address(*word);
+
+		if (address >= code->stale_start && address < code->stale_end) {
+			record->word_count = word + 1 - record->words;
+			record->end = STACK_IN_TRANSIT;
+		}
+	}
 }

@@ -21,6 +21,7 @@ struct process_code {
 	VEC(u64) wanted; /* Starts of the mappings that walks have met, oldest first. */
 	/* Maps up to this serial were wrong somewhere between these addresses. */
 	u32 stale_serial;
+	bool stale_without_witness;
 	u64 stale_start;
 	u64 stale_end;
 };
@@ -38,9 +39,5 @@ void process_code_publish(struct process_code *code, struct code_map_writer *wri
 void process_code_withdraw(struct process_code *code, struct code_map_writer *writer,
 			   const struct process *process);
 
-/* Whether a walk with this map may have taken the code at an address for what was there before. */
-static inline bool process_code_was_stale(const struct process_code *code, u32 serial, u64 address)
-{
-	return serial <= code->stale_serial && address >= code->stale_start &&
-	       address < code->stale_end;
-}
+/* Ends a walk at the first frame that BPF may have taken for the code that was there before. */
+void process_code_cut_stale(const struct process_code *code, struct record_stack *record);

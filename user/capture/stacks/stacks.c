@@ -76,12 +76,6 @@ static void keep_for_finishing(struct source *source, struct thread *thread,
 	}
 }
 
-/* Steps through the record's user frames from the root: `word` points at each one's last. */
-#define each_user_frame(word, record)                                      \
-	for (const u64 *word = (record)->words + (record)->word_count - 1; \
-	     word >= (record)->words + (record)->kernel_frames;            \
-	     word -= 1 + frame_word_data_words(*word))
-
 /* Finishes the walk, and gives BPF what it lacked before the slower work of naming begins. */
 static void finish_missed(struct stacks *stacks, struct process *process, struct process_code *code)
 {
@@ -92,8 +86,7 @@ static void finish_missed(struct stacks *stacks, struct process *process, struct
 	copied_walk_finish(&missed->copy, &around, &stacks->record);
 	copied_walk_free(&missed->copy);
 	rule_tables_upload(stacks->tables, stacks->rule_parts_fd);
-	each_user_frame(word, &stacks->record)
-	{
+	each_user_frame(word, &stacks->record) {
 		const struct mapping *mapping =
 			process_mapping_at(process, frame_word_address(*word));
 
@@ -103,18 +96,6 @@ static void finish_missed(struct stacks *stacks, struct process *process, struct
 	}
 	code->code_pages = missed->code_pages;
 	process_code_publish(code, &stacks->code_maps, process);
-}
-
-/* A frame that was stepped over with another library's rules leaves its callers in doubt. */
-static void cut_at_stale_code(struct record_stack *record, const struct process_code *code)
-{
-	each_user_frame(word, record)
-	{
-		if (process_code_was_stale(code, record->code_serial, frame_word_address(*word))) {
-			record->word_count = word + 1 - record->words;
-			record->end = STACK_IN_TRANSIT;
-		}
-	}
 }
 
 /* `process` is NULL for a kernel address. */
@@ -160,11 +141,11 @@ struct resolved_stack stacks_resolve(struct stacks *stacks, struct thread *threa
 	u32 stack = 0;
 
 	memcpy(record, sent, offsetof(struct record_stack, words) + sent->word_count * WORD_BYTES);
-	if (record->code_serial <= code->stale_serial)
-		cut_at_stale_code(record, code);
+	process_code_cut_stale(code, record);
 	if (record->end == WALK_MISSED)
 		finish_missed(stacks, thread->process, code);
-	each_user_frame(word, record) stack = add_user_frame(stacks, stack, thread->process, word);
+	each_user_frame(word, record)
+		stack = add_user_frame(stacks, stack, thread->process, word);
 	/* All but the leaf are return addresses. */
 	for (size_t i = record->kernel_frames; i-- > 0;)
 		stack = add_file_frame(stacks, stack, NULL, record->words[i] - (i > 0));
