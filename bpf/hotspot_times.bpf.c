@@ -12,18 +12,19 @@
 #define LOWEST_POINTER (1ULL << 16)
 #define POINTER_LIMIT (1ULL << 56)
 
+struct array {
+	__u64 words[ARRAY_WORDS];
+};
+
 struct times_buffer {
 	__u64 noted_object;
 	__u64 has_sent;
+	struct array times, items; /* Linux 6.1 has too little stack for them. */
 	struct record_jvm_words record;
 	__u64 words[JVM_MAX_WORDS];
 };
 
 DEFINE_THREAD_SCRATCH(jvm_times_buffers, struct times_buffer);
-
-struct array {
-	__u64 words[ARRAY_WORDS];
-};
 
 /* False if what the pointer leads to is no array of `workers` values. */
 __noinline int jvm_send_array(struct times_buffer *buffer, const struct times_layout *layout,
@@ -49,15 +50,14 @@ struct search {
 	const struct times_layout *layout;
 	__u64 slots;
 	__u64 workers;
-	struct array times;
-	struct array items;
 };
 
 static long send_items(__u32 item, struct search *search)
 {
+	struct times_buffer *buffer = search->buffer;
 	__u64 word = (search->layout->items_word + item) % ARRAY_WORDS;
 
-	jvm_send_array(search->buffer, search->layout, &search->items, search->times.words[word],
+	jvm_send_array(buffer, search->layout, &buffer->items, buffer->times.words[word],
 		       search->workers);
 	return 0;
 }
@@ -70,7 +70,7 @@ static long send_slot(__u32 slot, struct search *search)
 	bpf_copy_from_user(&address, sizeof(address), (__u64 *)search->slots + slot);
 	buffer->record.slot = slot;
 	buffer->record.is_items = false;
-	if (!jvm_send_array(buffer, search->layout, &search->times, address, search->workers))
+	if (!jvm_send_array(buffer, search->layout, &buffer->times, address, search->workers))
 		return 0;
 	buffer->record.is_items = true;
 	bpf_loop(search->layout->item_slots, send_items, search, 0);

@@ -14,7 +14,7 @@
 #define JVM_MAX_COPY 1536
 #define JVM_MAX_COPIES (5 * JVM_MAX_COPY)
 /* The most workers in an array, and words in the object that owns the arrays. */
-#define JVM_MAX_WORDS 960
+#define JVM_MAX_WORDS 912
 
 /* What a value points at, if it has to be copied before the JVM can change or free it. */
 enum jvm_copy {

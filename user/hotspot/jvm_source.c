@@ -33,6 +33,7 @@ struct jvm_source {
 	struct capture *capture;
 	struct table watched; /* Pointers, by the id of the process. */
 	bool found_any;
+	bool has_begun; /* The processes that existed at the start have been seen. */
 };
 
 static u64 cookie_of(const struct watched *watched, const struct placed_site *placed)
@@ -95,22 +96,44 @@ static bool try_attach(struct jvm_source *source, struct watched *watched, struc
 	return false;
 }
 
-static void attach(struct jvm_source *source, struct watched *watched)
+static bool attach(struct jvm_source *source, struct watched *watched)
 {
 	struct error err = { .cause = ENOTSUP };
 
 	watched->probed_tid = watched->process->live_tid;
 	for (int attempt = 0; attempt < MAX_ATTEMPTS && err.cause == ENOTSUP; attempt++) {
-		if (watched->links.count) {
-			detach(source, watched);
+		detach(source, watched);
+		if (attempt || watched->jvm->began_ns)
 			probes_await_removal(capture_attacher(source->capture));
-		}
-		vec_free(&watched->sites);
 		if (try_attach(source, watched, &err))
-			return;
+			return true;
 	}
-	if (err.cause != ESRCH)
+
+	scoped_free char *reason = error_line(&err);
+
+	detach(source, watched);
+	/* Among all processes, one JVM that cannot be probed is no reason to give up the others. */
+	if (err.cause != ESRCH && capture_target(source->capture)->every_process)
+		stream_note(capture_stream(source->capture), "A JVM is missing: %s.", reason);
+	else if (err.cause != ESRCH)
 		capture_abort(source->capture, &err);
+	return false;
+}
+
+static void begin(struct jvm_source *source, struct watched *watched)
+{
+	struct process *process = watched->process;
+	struct stream *stream = capture_stream(source->capture);
+
+	watched->jvm = jvm_new(take(watched->vm), &source->settings, stream,
+			       capture_main_thread_id(source->capture, process));
+	if (!attach(source, watched))
+		return;
+	jvm_begin(watched->jvm, clock_now_ns());
+	if (source->has_begun && process->hold == HOLD_NONE)
+		stream_note(stream,
+			    "A JVM that starts during the capture is not held, so the first "
+			    "moments of its life are missing.");
 }
 
 /* The child of a JVM's fork has its memory, and only the thread that forked. */
@@ -141,14 +164,11 @@ static void watch(struct jvm_source *source, struct watched *watched)
 	if (process->exited || capture_has_stopped(source->capture))
 		return;
 	if (watched->jvm) {
-		if (watched->probed_tid != process->live_tid && process->hold != HOLD_EXIT)
+		if (watched->links.count && watched->probed_tid != process->live_tid &&
+		    process->hold != HOLD_EXIT)
 			attach(source, watched);
 	} else if (is_ready(watched)) {
-		watched->jvm = jvm_new(take(watched->vm), &source->settings,
-				       capture_stream(source->capture),
-				       capture_main_thread_id(source->capture, process));
-		attach(source, watched);
-		jvm_begin(watched->jvm, clock_now_ns());
+		begin(source, watched);
 	}
 }
 
@@ -261,6 +281,7 @@ static bool jvm_ready(struct source *self, struct error *err)
 {
 	struct jvm_source *source = (struct jvm_source *)self;
 
+	source->has_begun = true;
 	if (source->found_any || !capture_target(source->capture)->pids.count)
 		return true;
 	error_set(err, 0, "the target has no HotSpot JVM: it maps no libjvm.so with VMStructs");
