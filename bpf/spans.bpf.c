@@ -13,6 +13,7 @@
 /* Keeping a closed span's entry saves two map updates a call. Past this many, entries are freed. */
 #define MAX_CACHED_SPANS (MAX_OPEN_SPANS / 4)
 #define MAX_PAIR_DEPTH 64
+#define MAX_PHASES_BETWEEN_PARTS 16
 /* MAX_URETPROBE_DEPTH: the kernel omits further return probes. */
 #define MAX_TRAMPOLINES 64
 #define CHARGE_BATCH_NS 200000
@@ -297,7 +298,7 @@ claim_span(const struct site *site, struct thread_state *thread, const struct hi
 	return span;
 }
 
-/* Whether the hit only carries on the innermost span's call. Any later one is recursion. */
+/* Whether the hit only carries on the call that its phase is timing. A later one is recursion. */
 __noinline int span_continues(const struct site *site, struct thread_state *thread,
 			      const struct hit *hit)
 {
@@ -307,12 +308,18 @@ __noinline int span_continues(const struct site *site, struct thread_state *thre
 	const struct span_key *innermost = innermost_of(site, thread, hit);
 	struct span_key key = innermost ? *innermost : (struct span_key){};
 
-	if (!key.phase || !span_find_enclosing(&key, &hit->place) || key.phase != site->phase)
+	if (!key.phase || !span_find_enclosing(&key, &hit->place))
 		return false;
 
 	struct open_span *span = find_span(&key);
 
-	if (!span || span->flags & SPAN_CONTINUED || span->start_ns < hit->since_ns)
+	/* Other phases may time the same two functions. */
+	for (int i = 0; i < MAX_PHASES_BETWEEN_PARTS && span && key.phase != site->phase; i++) {
+		key = span->parent;
+		span = find_span(&key);
+	}
+	if (!span || key.phase != site->phase || span->flags & SPAN_CONTINUED ||
+	    span->start_ns < hit->since_ns)
 		return false;
 	span->flags |= SPAN_CONTINUED;
 	if (site->flags & SITE_TRAMPOLINE)

@@ -33,7 +33,7 @@ def test_int_arguments_ignore_the_upper_half_of_their_register():
 
 def test_grouping():
     found = counts("result=takes_int,by=ret", "byte=takes_int,by=ret:u8",
-                   "wide=takes_long,by=arg0:u64", "stack=takes_eight,by=arg6")
+                   "wide=takes_long,by=arg0:s64", "stack=takes_eight,by=arg6")
     assert found == {"result[-10]": 12, "byte[246]": 12, "wide[5]": 6, "wide[5000000000]": 6,
                      "stack[0]": 6, "stack[1]": 6}
 
@@ -51,7 +51,7 @@ def test_pointers_are_followed():
 
 
 def test_predicates():
-    expected = {"==3": 1, "!=3": 11, "<3": 3, "<=3": 4, ">3": 8, ">=3": 9, "&5": 9, ">-1": 12}
+    expected = {"==3": 1, "!=3": 11, "<3": 3, "<=3": 4, ">3": 8, ">=3": 9, "&5": 8, ">-1": 12}
     phases = [f'"{test}"=open_section,if=arg0{test}' for test in expected]
     found = counts(*phases, "large=takes_long,if=arg0>4000000000", "fails=takes_int,if=ret<0")
     assert found == {**expected, "large": 6, "fails": 12}
@@ -107,6 +107,12 @@ def test_usdt_semaphores_and_arguments(flags):
                    f"named={pair},name=end.arg0", flags=flags)
     assert found == {"first": 2, "constant[42]": 12, "global[5]": 12, "element[3]": 12,
                      "odd[0]": 6, "odd[1]": 6, "finished": 12}
+
+
+def test_a_functions_ends_stay_on_their_side_of_a_point_inside_it():
+    result = timed("head=announce..usdt:app:announce", "tail=usdt:app:announce..announce%return")
+    for phase in map(result.phase, ["head", "tail"]):
+        assert (phase["count"], phase["unfinished"]) == (ROUNDS, 0)
 
 
 def test_usdt_mistakes_are_explained():

@@ -27,7 +27,7 @@ def test_a_function_has_its_sites_and_cost():
 
 
 def test_usdt_probes():
-    for pattern in ["usdt:app:*", "job*"]:
+    for pattern in ["usdt:app:job*", "job*"]:
         rows = listed(pattern, program("operands.c"))["usdt"]
         assert [(row["name"], len(row["arguments"].split()), row["semaphore"]) for row in rows] == [
             ("job__begin", 4, True), ("job__end", 2, True)]

@@ -51,8 +51,12 @@ def test_clones_count_as_their_function(clones):
     assert counts(*expected, "--", clones) == expected
 
 
-def test_a_split_function_as_a_point_is_hit_once_a_call(clones):
+def test_from_entry_to_return_is_a_call(clones):
     assert counts("whole=split..split%return", "--", clones) == {"whole": 3 * ROUNDS}
+
+
+def test_two_phases_on_one_split_function(clones):
+    assert counts("a=split", "b=split", "--", clones) == {"a": 3 * ROUNDS, "b": 3 * ROUNDS}
 
 
 def test_a_cold_part_is_never_an_entry(clones):
@@ -73,7 +77,7 @@ def test_without_dwarf_a_clones_arguments_are_not_guessed():
 
 
 def test_aliases_count_once_a_phase(clones):
-    result = trace("time", "original", "nickname", "all=*i*na*", "--", clones)
+    result = trace("time", "original", "nickname", "all=clones:*i*na*", "--", clones)
     assert [result.phase(name)["count"] for name in ("original", "nickname", "all")] == [200] * 3
     assert "original is the same code as nickname" in notes(result)
 

@@ -14,6 +14,7 @@
 
 SEMAPHORE(job__begin);
 SEMAPHORE(job__end);
+SEMAPHORE(announce);
 
 struct request {
 	long id;
@@ -92,6 +93,14 @@ PROBED void run_job(long round, const int *items)
 		STAP_PROBE2(app, job__end, "finished", round % 2);
 }
 
+/* The probe's nop is the only instruction here that the kernel emulates. */
+PROBED void announce(void)
+{
+	sink++;
+	STAP_PROBE(app, announce);
+	sink++;
+}
+
 static void run_round(int round)
 {
 	/* The ABI leaves the upper half of an int's register undefined. */
@@ -106,6 +115,7 @@ static void run_round(int round)
 	close_section(round);
 	table[round] = 3;
 	run_job(round, table);
+	announce();
 }
 
 int main(int argc, char **argv)

@@ -207,6 +207,20 @@ static struct site site_at_return_address(const struct site *template)
 	return site;
 }
 
+static void raise_barriers(struct flow_graph *graph, const struct plan_rules *rules)
+{
+	for (size_t i = 0; i < rules->barrier_count; i++) {
+		const u32 *index = table_find(&graph->node_at, &rules->barriers[i]);
+		struct instruction *instruction =
+			index ? &flow_node(graph, *index)->instruction : NULL;
+
+		if (!instruction)
+			continue;
+		instruction->slow = true;
+		instruction->probeable &= *index == ENTRY_NODE || instruction->flow == FLOW_RETURN;
+	}
+}
+
 bool function_plan_make(struct function_plan *plan, struct binary *binary, u64 address,
 			const struct site *entry, const struct site *exit,
 			const struct plan_rules *rules, struct error *err)
@@ -219,6 +233,7 @@ bool function_plan_make(struct function_plan *plan, struct binary *binary, u64 a
 				       site_at_return_address(exit) };
 
 	flow_graph_build(&graph, binary, address, limits);
+	raise_barriers(&graph, rules);
 	flow_estimate(&graph);
 	if (entry && exit)
 		*plan = plan_call(&placement);

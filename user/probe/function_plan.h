@@ -39,6 +39,9 @@ struct plan_rules {
 	/* Addresses at which the kernel has refused a probe. */
 	const u64 *refused;
 	size_t refused_count;
+	/* The other points of a pair. No site moves onto or past one, which would swap the two. */
+	const u64 *barriers;
+	size_t barrier_count;
 };
 
 /*

@@ -2,9 +2,6 @@
 
 #include <stdarg.h>
 
-#include "binary/inlined_copies.h"
-#include "util/intern.h"
-
 #define MAX_LISTED_NAMES 4
 
 void match_add_note(struct phase_match *match, const char *format, ...)
@@ -91,60 +88,61 @@ void note_symbol(struct phase_match *match, struct binary *binary,
 			       function->title, list);
 }
 
-struct copy_search {
-	const struct name_pattern *pattern;
-	bool is_go;
-	struct interner titles;
-	VEC(struct interner) callers; /* By title. */
-	const char *only_title;
-};
-
-static void copy_search_free(struct copy_search *search)
+static bool is_split(const struct found_functions *found, const char *title)
 {
-	vec_each(callers, &search->callers)
-		interner_free(callers);
-	vec_free(&search->callers);
-	interner_free(&search->titles);
+	vec_each(function, found) {
+		if (function->clone == CLONE_PART && text_equal(function->title, title))
+			return true;
+	}
+	return false;
 }
 
 static void collect_copy(void *context, const char *function, const char *caller)
 {
-	struct copy_search *search = context;
+	struct inlined_functions *inlined = context;
 
-	if (!name_pattern_matches(search->pattern, function, search->is_go))
+	if (!name_pattern_matches(inlined->pattern, function, inlined->is_go))
 		return;
 
-	scoped_free char *own = name_pattern_title(search->pattern, function, search->is_go);
-	const char *title = search->only_title ?: own;
+	scoped_free char *title = name_pattern_title(inlined->pattern, function, inlined->is_go);
 
-	add_readable_name(vec_at(&search->callers, intern(&search->titles, title, strlen(title))),
+	/* DWARF shows a function's .part as that function, inlined into itself. */
+	if (text_equal(function, caller) && is_split(inlined->found, title))
+		return;
+	add_readable_name(vec_at(&inlined->callers, intern(&inlined->titles, title, strlen(title))),
 			  caller);
 }
 
-void note_inlined_copies(struct phase_match *matches, size_t count, struct binary *binary,
-			 const struct name_pattern *pattern, const char *name)
+struct inlined_functions inlined_functions_find(struct binary *binary,
+						const struct name_pattern *pattern,
+						const struct found_functions *found,
+						enum search_effort effort)
 {
-	scoped(copy_search_free) struct copy_search search = { pattern, binary_is_go(binary),
-							       .only_title = name };
+	struct inlined_functions inlined = { pattern, found, binary_is_go(binary) };
 
-	inlined_copies_visit(binary, SEARCH_QUICKLY, matches[0].address, collect_copy, &search);
-	for (struct phase_match *match = matches; match < matches + count; match++) {
-		u32 title = intern_find(&search.titles, match->name, strlen(match->name));
-		scoped_free char *list = title ? list_names(&search.callers.items[title]) : NULL;
-
-		if (!list)
-			continue;
-		match_add_note(match, "%s is also inlined in %s, where it cannot be timed",
-			       match->name, list);
-		interner_free(&search.callers.items[title]);
-	}
+	if (pattern)
+		inlined_copies_visit(binary, effort, found->count ? found->items[0].address : 0,
+				     collect_copy, &inlined);
+	return inlined;
 }
 
-char *describe_inlined_copies(struct binary *binary, const struct name_pattern *pattern)
+void inlined_functions_free(struct inlined_functions *inlined)
 {
-	scoped(copy_search_free) struct copy_search search = { pattern, binary_is_go(binary),
-							       .only_title = "" };
+	vec_each(callers, &inlined->callers)
+		interner_free(callers);
+	vec_free(&inlined->callers);
+	interner_free(&inlined->titles);
+}
 
-	inlined_copies_visit(binary, SEARCH_THOROUGHLY, 0, collect_copy, &search);
-	return search.callers.count ? list_names(vec_last(&search.callers)) : NULL;
+char *inlined_functions_take_callers(struct inlined_functions *inlined, const char *title)
+{
+	u32 id = intern_find(&inlined->titles, title, strlen(title));
+
+	if (!id)
+		return NULL;
+
+	scoped(interner_free) struct interner callers = inlined->callers.items[id];
+
+	inlined->callers.items[id] = (struct interner){};
+	return list_names(&callers);
 }

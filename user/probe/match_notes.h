@@ -3,7 +3,9 @@
 
 #include "probe/function_search.h"
 #include "probe/resolve.h"
+#include "binary/inlined_copies.h"
 #include "probe/site_operands.h"
+#include "util/intern.h"
 
 void match_add_note(struct phase_match *match, const char *format, ...) PRINTF_LIKE(2);
 
@@ -14,9 +16,21 @@ void note_unreadable(struct phase_match *match, const char *title,
 void note_symbol(struct phase_match *match, struct binary *binary,
 		 const struct name_pattern *pattern, const struct found_function *function);
 
-/* On the first match of each name. `name` is the NAME that they all have, or NULL. */
-void note_inlined_copies(struct phase_match *matches, size_t count, struct binary *binary,
-			 const struct name_pattern *pattern, const char *name);
+/* The functions that match a pattern and are inlined somewhere, with their callers. */
+struct inlined_functions {
+	const struct name_pattern *pattern;
+	const struct found_functions *found;
+	bool is_go;
+	struct interner titles;
+	VEC(struct interner) callers; /* By title. */
+};
 
-/* "a, b and 3 more": where matching functions are inlined, or NULL. The caller frees it. */
-char *describe_inlined_copies(struct binary *binary, const struct name_pattern *pattern);
+/* `found` is what the pattern matches in the binary. */
+struct inlined_functions inlined_functions_find(struct binary *binary,
+						const struct name_pattern *pattern,
+						const struct found_functions *found,
+						enum search_effort effort);
+void inlined_functions_free(struct inlined_functions *inlined);
+
+/* "a, b and 3 more", the first time that it is asked about a title; or NULL. The caller frees it. */
+char *inlined_functions_take_callers(struct inlined_functions *inlined, const char *title);

@@ -98,9 +98,13 @@ static u32 distance_to(const struct near_matches *near, const char *name)
 
 struct near_matches near_matches_for(const char *wanted)
 {
-	scoped_free char *unversioned = xstrndup(wanted, strcspn(wanted, "@"));
+	size_t length;
 
-	return (struct near_matches){ comparable(unversioned) };
+clone_kind_of(wanted, false, &length);
+
+scoped_free char *bare = xstrndup(wanted, MIN(length, strcspn(wanted, "@")));
+
+return (struct near_matches){ comparable(bare) };
 }
 
 void near_matches_free(struct near_matches *near)

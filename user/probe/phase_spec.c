@@ -71,6 +71,18 @@ static bool is_operand(const char *text)
 	return operand_spec_take(&text, &operand, &ignored) && !*text;
 }
 
+/* FUNCTION..FUNCTION%return is a call, and is best timed as one: frames survive exceptions. */
+static void simplify_pair(struct phase_points *points)
+{
+	const struct point *begin = &points->at[SIDE_BEGIN], *end = &points->at[SIDE_END];
+
+	if (points->is_pair && begin->kind == POINT_ENTRY && end->kind == POINT_RETURN &&
+	    text_equal(begin->text, end->text) &&
+	    text_equal(begin->object ?: "", end->object ?: "") &&
+	    !points->operands[SIDE_BEGIN][OPERAND_KEY].source)
+		points->is_pair = false;
+}
+
 static bool parse_spec(struct phase_spec *spec, struct error *err)
 {
 	const char *text = spec->text, *comma = name_find_unit(text, ',');
@@ -87,8 +99,10 @@ static bool parse_spec(struct phase_spec *spec, struct error *err)
 			return error_advise(err, "put a comma before each attribute");
 		}
 	}
-	return parse_points(spec, equals ? equals + 1 : place, err) &&
-	       (!comma || phase_attributes_parse(spec, comma + 1, err));
+	if (!parse_points(spec, equals ? equals + 1 : place, err) ||
+(comma && !phase_attributes_parse(spec, comma + 1, err))) return false;
+simplify_pair(spec->points);
+return true;
 }
 
 /* Puts the place before the message, and keeps the remedy. */

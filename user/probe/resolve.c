@@ -183,24 +183,31 @@ static void resolve_functions(const struct resolver *resolver, const struct poin
 {
 	scoped(found_functions_free) struct found_functions found =
 		function_search(point, resolver->binary);
+
+	if (!found.count)
+		return;
+
+	scoped(inlined_functions_free) struct inlined_functions inlined =
+		inlined_functions_find(resolver->binary, point->function, &found, SEARCH_QUICKLY);
 	scoped(table_free) struct table planned = TABLE(u64, bool);
-	size_t first = resolver->matches->count;
 
 	vec_each(function, &found) {
 		/* An offset is into the code that was disassembled, not into its clones. */
-		if (point->kind == POINT_INSIDE && function->symbol && function->clone &&
-		    found.count > 1)
+		if (point->kind == POINT_INSIDE && function->clone && found.count > 1)
 			continue;
 		/* Under one NAME, two titles may share an implementation. */
 		if (resolver->spec->name && table_find(&planned, &function->address))
 			continue;
 		table_put(&planned, &function->address);
 		resolve_function(resolver, point, function);
+
+		scoped_free char *callers = inlined_functions_take_callers(&inlined, function->title);
+
+		if (callers)
+			match_add_note(vec_last(resolver->matches),
+				       "%s is also inlined in %s, where it cannot be timed",
+				       function->title, callers);
 	}
-	if (point->function && resolver->matches->count > first)
-		note_inlined_copies(&resolver->matches->items[first],
-				    resolver->matches->count - first, resolver->binary,
-				    point->function, resolver->spec->name);
 }
 
 static void resolve_usdt(const struct resolver *resolver, const struct point *point)
@@ -270,16 +277,42 @@ static void reconcile_keys(const struct phase_points *points, struct phase_match
 	}
 }
 
+static bool is_instruction(const struct point *point)
+{
+	return point->kind == POINT_USDT || point->kind == POINT_INSIDE ||
+	       (point->kind == POINT_ENTRY && !point->function);
+}
+
+/* The planner may move a function's ends, but must leave them on their side of the other point. */
+static void resolve_pair(const struct phase_spec *spec, struct binary *binary,
+			 struct plan_rules rules, struct phase_matches *matches)
+{
+	enum side fixed = is_instruction(&spec->points->at[SIDE_END]) ? SIDE_END : SIDE_BEGIN;
+	scoped_vec VEC(u64) barriers = {};
+	size_t first = matches->count;
+
+	phase_resolve_side(spec, fixed, binary, &rules, matches);
+	/* From one entry to the next, both points are to be the same instruction. */
+	if (spec->points->at[SIDE_BEGIN].kind != spec->points->at[SIDE_END].kind ||
+	    is_instruction(&spec->points->at[fixed])) {
+		for (size_t i = first; i < matches->count; i++) {
+			vec_each(planned, &matches->items[i].plan.sites)
+				vec_push(&barriers, planned->address);
+		}
+	}
+	rules.barriers = barriers.items;
+	rules.barrier_count = barriers.count;
+	phase_resolve_side(spec, fixed == SIDE_END ? SIDE_BEGIN : SIDE_END, binary, &rules, matches);
+	reconcile_keys(spec->points, matches, first);
+}
+
 void phase_resolve(const struct phase_spec *spec, struct binary *binary,
 		   const struct plan_rules *rules, struct phase_matches *matches)
 {
-	size_t first = matches->count;
-
-	/* The end first: where both are one point, a span ends before the next begins. */
 	if (spec->points->is_pair)
-		phase_resolve_side(spec, SIDE_END, binary, rules, matches);
-	phase_resolve_side(spec, SIDE_BEGIN, binary, rules, matches);
-	reconcile_keys(spec->points, matches, first);
+		resolve_pair(spec, binary, *rules, matches);
+	else
+		phase_resolve_side(spec, SIDE_BEGIN, binary, rules, matches);
 }
 
 void phase_matches_free(struct phase_matches *matches)

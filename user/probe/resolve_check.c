@@ -59,6 +59,24 @@ static bool explain_missing_object(const struct point *point, const struct files
 	return advise(&near, err);
 }
 
+/* True if it has explained the miss. */
+static bool explain_inlined(const struct point *point, struct binary *binary, struct error *err)
+{
+	const struct found_functions none = {};
+	scoped(inlined_functions_free) struct inlined_functions inlined =
+		inlined_functions_find(binary, point->function, &none, SEARCH_THOROUGHLY);
+
+	if (!intern_count(&inlined.titles))
+		return false;
+
+	const char *title = intern_bytes(&inlined.titles, 1);
+	scoped_free char *callers = inlined_functions_take_callers(&inlined, title);
+
+	error_set(err, 0, "'%s' exists only inlined in %s", title, callers);
+	error_advise(err, "time a caller, or build it with noinline");
+	return true;
+}
+
 static bool explain_missing_name(const struct point *point, const struct files *files,
 				 struct error *err)
 {
@@ -72,18 +90,12 @@ static bool explain_missing_name(const struct point *point, const struct files *
 
 		if (!point_searches(point, binary))
 			continue;
-		if (!point->function) {
+		if (!point->function)
 			offer_probes(&near, binary);
-			continue;
-		}
-
-		scoped_free char *callers = describe_inlined_copies(binary, point->function);
-
-		if (callers) {
-			error_set(err, 0, "'%s' exists only inlined in %s", point->text, callers);
-			return error_advise(err, "time a caller, or build it with noinline");
-		}
-		offer_functions(&near, point, binary);
+		else if (explain_inlined(point, binary, err))
+			return false;
+		else
+			offer_functions(&near, point, binary);
 	}
 	error_set(err, 0, "there is no %s '%s' in %s", point->function ? "function" : "probe",
 		  point->text, place);
