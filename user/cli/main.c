@@ -10,6 +10,7 @@ static const struct command {
 	{ "jvm", jvm_main, "Report a JVM's GC worker tables, safepoints and compilations" },
 	{ "report", report_main, "Make any report from recordings" },
 	{ "diff", diff_main, "Compare two recordings" },
+	{ "list", list_main, "Show what can be probed, and how cheaply" },
 	{ NULL },
 };
 

@@ -100,11 +100,11 @@ struct near_matches near_matches_for(const char *wanted)
 {
 	size_t length;
 
-clone_kind_of(wanted, false, &length);
+	clone_kind_of(wanted, false, &length);
 
-scoped_free char *bare = xstrndup(wanted, MIN(length, strcspn(wanted, "@")));
+	scoped_free char *bare = xstrndup(wanted, MIN(length, strcspn(wanted, "@")));
 
-return (struct near_matches){ comparable(bare) };
+	return (struct near_matches){ comparable(bare) };
 }
 
 void near_matches_free(struct near_matches *near)

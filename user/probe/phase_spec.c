@@ -100,9 +100,10 @@ static bool parse_spec(struct phase_spec *spec, struct error *err)
 		}
 	}
 	if (!parse_points(spec, equals ? equals + 1 : place, err) ||
-(comma && !phase_attributes_parse(spec, comma + 1, err))) return false;
-simplify_pair(spec->points);
-return true;
+	    (comma && !phase_attributes_parse(spec, comma + 1, err)))
+		return false;
+	simplify_pair(spec->points);
+	return true;
 }
 
 /* Puts the place before the message, and keeps the remedy. */

@@ -201,7 +201,8 @@ static void resolve_functions(const struct resolver *resolver, const struct poin
 		table_put(&planned, &function->address);
 		resolve_function(resolver, point, function);
 
-		scoped_free char *callers = inlined_functions_take_callers(&inlined, function->title);
+		scoped_free char *callers =
+			inlined_functions_take_callers(&inlined, function->title);
 
 		if (callers)
 			match_add_note(vec_last(resolver->matches),
@@ -302,7 +303,8 @@ static void resolve_pair(const struct phase_spec *spec, struct binary *binary,
 	}
 	rules.barriers = barriers.items;
 	rules.barrier_count = barriers.count;
-	phase_resolve_side(spec, fixed == SIDE_END ? SIDE_BEGIN : SIDE_END, binary, &rules, matches);
+	phase_resolve_side(spec, fixed == SIDE_END ? SIDE_BEGIN : SIDE_END, binary, &rules,
+			   matches);
 	reconcile_keys(spec->points, matches, first);
 }
 

@@ -18,8 +18,9 @@ bool is_instruction_start(struct binary *binary, u64 address)
 static const char *imported_target(struct binary *binary, const struct instruction *branch)
 {
 	if (branch->flow == FLOW_INDIRECT_CALL || branch->flow == FLOW_INDIRECT_JUMP)
-		return branch->memory.base == REG_IP ?
-			       binary_slot_symbol(binary, branch->memory.displacement) : NULL;
+		return branch->memory.base == REG_IP
+			       ? binary_slot_symbol(binary, branch->memory.displacement)
+			       : NULL;
 
 	const struct symbol *stub = binary_function_at(binary, branch->target);
 
@@ -52,7 +53,8 @@ enum link function_link(struct binary *binary, u64 from, u64 to)
 		untouched &= instruction.flow != FLOW_BRANCH;
 		if (instruction.flow != FLOW_NEXT && branches_to(binary, &instruction, to))
 			return untouched ? LINK_FORWARDS : LINK_REACHES;
-		untouched &= instruction.flow == FLOW_NEXT && !instruction_writes(&instruction, REG_DI);
+		untouched &=
+			instruction.flow == FLOW_NEXT && !instruction_writes(&instruction, REG_DI);
 	}
 	/* Assembly may run on into the next function. */
 	return to > from && to < end ? LINK_REACHES : LINK_NONE;
