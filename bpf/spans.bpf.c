@@ -256,8 +256,9 @@ __noinline int span_watch_frame(const struct site *site, const struct thread_sta
 	if (site->flags & (SITE_TRAMPOLINE | SITE_TAIL_TRAMPOLINE) && span->parent.phase &&
 	    !trampoline_fits(thread))
 		span->flags |= SPAN_UNWATCHED;
-	else if (site->flags & SITE_TRAMPOLINE)
+	else if (site->flags & SITE_TRAMPOLINE && !site->next)
 		return 0;
+	/* A further phase at this site looks for its parent before the trampoline is in place. */
 	span->return_address = stack_word(frame);
 	return 0;
 }

@@ -36,6 +36,7 @@ void binary_close(struct binary *binary)
 	if (!binary)
 		return;
 	vec_free(&binary->symbols);
+	table_free(&binary->by_name_hash);
 	vec_free(&binary->slots);
 	vec_free(&binary->pointers);
 	free(binary->go_table);

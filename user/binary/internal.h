@@ -4,6 +4,7 @@
 #include "binary/binary.h"
 #include "binary/elf_image.h"
 #include "util/intern.h"
+#include "util/table.h"
 
 /* What the dynamic segment points to. Parts that are missing are empty. */
 struct dynamic_tables {
@@ -41,6 +42,8 @@ struct binary {
 
 	/* The rest is filled in on first use. */
 	VEC(struct symbol) symbols;
+	struct table by_name_hash;
+	u64 name_look_ups;
 	VEC(struct slot) slots;
 	VEC(struct relocated_pointer) pointers;
 	struct eh_frame *frames;

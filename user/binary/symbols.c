@@ -3,11 +3,15 @@
 #include "binary/eh_frame.h"
 #include "binary/go_table.h"
 #include "binary/x86_plt.h"
+#include "util/hash.h"
 
 #define VERSION_HIDDEN 0x8000
 #define MAX_STUB_NAME_BYTES 4096
 /* How many labels or data symbols inside a function a look-up steps back over. */
 #define MAX_NESTED_SYMBOLS 16
+#define MAX_COMPARED_ALIASES 64
+/* An index of names takes memory, and as long to build as this many scans. */
+#define SCANS_BEFORE_INDEXING 20
 
 static const char *keep_name(struct binary *binary, const char *name, size_t length)
 {
@@ -159,16 +163,13 @@ static int compare_symbols(const void *left, const void *right)
 /* Versions of a name that share an address all stay, so that each can be asked for. */
 static void drop_repeats(struct binary *binary)
 {
-	enum {
-		MAX_COMPARED = 64
-	};
 	struct symbol *symbols = binary->symbols.items;
 	size_t kept = 0;
 
 	vec_each(symbol, &binary->symbols) {
 		bool repeats = false;
 
-		for (size_t back = 1; back <= MIN(kept, MAX_COMPARED) && !repeats; back++) {
+		for (size_t back = 1; back <= MIN(kept, MAX_COMPARED_ALIASES) && !repeats; back++) {
 			const struct symbol *earlier = &symbols[kept - back];
 
 			if (symbol->exported || earlier->address != symbol->address)
@@ -234,17 +235,49 @@ const struct symbol *binary_function_at(struct binary *binary, u64 address)
 	return NULL;
 }
 
-const struct symbol *binary_symbol_named(struct binary *binary, const char *name)
+/* Of several symbols with one name, the one that the dynamic loader would bind. */
+static void keep_better(const struct symbol **best, const struct symbol *symbol)
+{
+	if (!*best || (symbol->exported && !(symbol->version & VERSION_HIDDEN)))
+		*best = symbol;
+}
+
+static const struct symbol *scan_for_name(const struct binary *binary, const char *name)
 {
 	const struct symbol *best = NULL;
 
-	load_symbols(binary);
 	vec_each(symbol, &binary->symbols) {
-		if (symbol->name[0] == name[0] && text_equal(symbol->name, name) &&
-		    (!best || (symbol->exported && !(symbol->version & VERSION_HIDDEN))))
-			best = symbol;
+		if (symbol->name[0] == name[0] && text_equal(symbol->name, name))
+			keep_better(&best, symbol);
 	}
 	return best;
+}
+
+static void index_names(struct binary *binary)
+{
+	binary->by_name_hash = TABLE(u64, const struct symbol *);
+	vec_each(symbol, &binary->symbols) {
+		u64 hash = hash_bytes(symbol->name, strlen(symbol->name));
+
+		keep_better(table_put(&binary->by_name_hash, &hash), symbol);
+	}
+}
+
+const struct symbol *binary_symbol_named(struct binary *binary, const char *name)
+{
+	u64 hash = hash_bytes(name, strlen(name));
+
+	load_symbols(binary);
+	if (++binary->name_look_ups < SCANS_BEFORE_INDEXING)
+		return scan_for_name(binary, name);
+	if (binary->name_look_ups == SCANS_BEFORE_INDEXING)
+		index_names(binary);
+
+	const struct symbol **found = table_find(&binary->by_name_hash, &hash);
+
+	if (!found)
+		return NULL;
+	return text_equal((*found)->name, name) ? *found : scan_for_name(binary, name);
 }
 
 bool binary_function_range(struct binary *binary, u64 address, u64 *start, u64 *end)
