@@ -2,6 +2,8 @@
 
 import pytest
 
+import exports
+import invented
 import jdks
 from stage import Stage
 
@@ -16,6 +18,21 @@ def jdk(request):
 def stage(tmp_path):
     with Stage(tmp_path) as opened:
         yield opened
+
+
+@pytest.fixture(scope="session")
+def invented_run(tmp_path_factory):
+    return exports.Recorded(invented.everything(tmp_path_factory.mktemp("invented") / "run.ptr"))
+
+
+@pytest.fixture(scope="session")
+def real_run(tmp_path_factory):
+    return exports.record_frames(tmp_path_factory.mktemp("real"))
+
+
+@pytest.fixture(params=["invented_run", "real_run"])
+def recorded(request):
+    return request.getfixturevalue(request.param)
 
 
 def pytest_collection_modifyitems(config, items):

@@ -18,7 +18,8 @@ ROW_SERIAL, ROW_COUNT, ROW_INSTANT = 1, 2, 4
 
 def read_schema():
     """Returns each kind's number, and its fields as (type, name) pairs."""
-    text = (ROOT / "user/events/schema.h").read_text().replace("\\\n", " ")
+    text = "".join(path.read_text() for path in ROOT.glob("user/events/*schema.h"))
+    text = text.replace("\\\n", " ")
     fields = dict(re.findall(r"#define (\w+)_FIELDS\(F\)(.*)", text))
     return {
         name: (int(number), re.findall(r"F\((\w+), (\w+)\)", fields[upper]))

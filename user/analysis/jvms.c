@@ -140,7 +140,7 @@ static void summarise(struct jvm_summary *jvm, const struct catalog *catalog,
 	}
 }
 
-static void keep(struct jvms *jvms, const struct event *event)
+void jvms_keep(struct jvms *jvms, const struct event *event)
 {
 	size_t fields = schema_of(event->kind)->field_count;
 	u64 *kept = vec_extend(&jvms->kept[event->kind], KEPT_FIELDS + fields);
@@ -180,7 +180,7 @@ void jvms_consume(struct jvms *jvms, const struct event *event)
 	jvm->last_ns = MAX(jvm->last_ns, event->time_ns);
 	summarise(jvm, jvms->catalog, event);
 	if (jvms->keep_all)
-		keep(jvms, event);
+		jvms_keep(jvms, event);
 }
 
 static void each_tallies(struct jvm_summary *jvm, void (*visit)(struct tallies *tallies))

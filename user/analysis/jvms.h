@@ -50,6 +50,7 @@ void jvms_consume(struct jvms *jvms, const struct event *event);
 void jvms_finish(struct jvms *jvms);
 void jvms_free(struct jvms *jvms);
 
+void jvms_keep(struct jvms *jvms, const struct event *event);
 /* The kept events of a kind, in the order of their arrival. False after the last. */
 bool jvms_event(const struct jvms *jvms, enum event_kind kind, size_t index, struct event *event);
 

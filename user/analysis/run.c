@@ -71,6 +71,23 @@ void run_consume(struct run *run, const struct event *event)
 		extend_capture(vec_last(&run->captures), event);
 }
 
+u64 run_start_wall_ns(const struct run *run)
+{
+	vec_each(capture, &run->captures)
+		if (capture->start_ns == run->start_ns)
+			return capture->begin.wall_ns;
+	return 0;
+}
+
+u64 run_end_ns(const struct run *run)
+{
+	u64 end_ns = run->start_ns;
+
+	vec_each(capture, &run->captures)
+		end_ns = MAX(end_ns, capture->end_ns);
+	return end_ns;
+}
+
 void run_free(struct run *run)
 {
 	vec_free(&run->captures);

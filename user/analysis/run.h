@@ -38,6 +38,11 @@ static inline u64 run_offset_ns(const struct run *run, u64 time_ns)
 	return time_ns > run->start_ns ? time_ns - run->start_ns : 0;
 }
 
+/* When the run started, since the epoch. */
+u64 run_start_wall_ns(const struct run *run);
+/* When its last capture ended, on the clock of events. */
+u64 run_end_ns(const struct run *run);
+
 /* A short key such as "too-deep", and words that finish the sentence "the stack ...". */
 const char *stack_end_name(u64 end);
 const char *stack_end_explanation(u64 end);

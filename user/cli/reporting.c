@@ -194,13 +194,16 @@ bool reporting_begin(struct reporting *reporting, struct stream *stream, struct 
 
 void reporting_tick(struct reporting *reporting, u64 now_ns)
 {
-	const struct output *output = &reporting->destination.output;
+	const struct format *format = reporting->destination.format;
+	struct output *output = &reporting->destination.output;
 
 	if (!reporting->begun)
 		return;
 	/* Time passes as an event, so that the recording's report prints the same. */
 	if (output->text.each_cycle || output->text.interval_ns)
 		stream_emit(reporting->source, &(struct event){ EVENT_TICK, .time_ns = now_ns });
+	if (format->flush)
+		format->flush(output);
 	fflush(output->file);
 }
 

@@ -39,6 +39,8 @@ struct format {
 	void (*begin)(struct output *output);
 	/* Sees each event that passed the filters, after the analysis has. */
 	void (*consume)(struct output *output, const struct event *event);
+	/* Hands the file what it has held back, for someone who is watching. */
+	void (*flush)(struct output *output);
 	/* The analysis is finished by now. */
 	void (*finish)(struct output *output);
 	/* Frees `state`. It follows every `begin`, even if `finish` did not. */
@@ -55,4 +57,5 @@ const struct format *format_for_path(const char *path);
 /* "text, json, ...". The caller frees it. */
 char *format_names(bool for_diff);
 
-extern const struct format text_format, json_format, folded_format;
+extern const struct format text_format, json_format, folded_format, html_format, pprof_format,
+	jfr_format, perfetto_format, csv_format, json_lines_format;

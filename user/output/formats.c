@@ -3,9 +3,8 @@
 #include "output/format.h"
 
 static const struct format *const formats[] = {
-	&text_format,
-	&json_format,
-	&folded_format,
+	&text_format, &json_format,	&folded_format, &html_format,	    &pprof_format,
+	&jfr_format,  &perfetto_format, &csv_format,	&json_lines_format,
 };
 
 char *format_names(bool for_diff)

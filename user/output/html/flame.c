@@ -1,0 +1,230 @@
+#include "output/html/flame.h"
+
+#include "output/names.h"
+#include "output/units.h"
+
+#define MAX_TREE_BYTES (4 << 20)
+#define NODE_BYTES 16
+
+struct node_key {
+	u32 parent, name;
+	u32 kind; /* OPTIONAL: a root has none. */
+};
+
+struct node {
+	struct node_key key;
+	u32 shown; /* Its place in the page, or that of the stand-in for it. */
+	u32 pruned_child;
+	u64 period;
+};
+
+struct stack_node {
+	u32 root, node;
+};
+
+struct row_key {
+	u32 thread, nest, node;
+};
+
+struct row {
+	struct row_key key;
+	u64 samples, period;
+};
+
+struct flame {
+	struct page *page;
+	VEC(struct node) nodes; /* Parents first. Node 0 is above the roots. */
+	struct table by_key;
+	VEC(struct stack_node) by_stack; /* Under the root that last had it. */
+	u64 least_period;		 /* Of a node that is shown. */
+	VEC(struct row) rows;
+};
+
+static u32 child_of(struct flame *flame, struct node_key key)
+{
+	struct node *node = index_put(&flame->by_key, &flame->nodes, &key);
+
+	node->key = key;
+	return node - flame->nodes.items;
+}
+
+static u32 node_of(struct flame *flame, u32 root, u32 stack)
+{
+	if (flame->by_stack.items[stack].root == root)
+		return flame->by_stack.items[stack].node;
+
+	const struct def_stack *top = catalog_stack(flame->page->catalog, stack);
+	const struct def_frame *frame = catalog_frame(flame->page->catalog, top->frame);
+	u32 caller = top->caller ? node_of(flame, root, top->caller) : root;
+	u32 node = child_of(flame, (struct node_key){ caller, frame->function,
+						      present(MIN(frame->kind, UINT8_MAX)) });
+
+	flame->by_stack.items[stack] = (struct stack_node){ root, node };
+	return node;
+}
+
+static struct node *leaf_of(struct flame *flame, const struct profile_entry *entry)
+{
+	u32 name = thread_process(flame->page->catalog, entry->thread)->name;
+	u32 leaf = node_of(flame, child_of(flame, (struct node_key){ .name = name }), entry->stack);
+
+	return &flame->nodes.items[leaf];
+}
+
+static void grow(struct flame *flame, const struct flame_samples *sets, size_t set_count)
+{
+	vec_extend(&flame->nodes, 1);
+	vec_extend(&flame->by_stack, catalog_count(flame->page->catalog, TYPE_STACK) + 1);
+	for (size_t i = 0; i < set_count; i++)
+		vec_each(entry, &sets[i])
+			leaf_of(flame, entry)->period += entry->period;
+	for (struct node *node = vec_last(&flame->nodes); node > flame->nodes.items; node--)
+		flame->nodes.items[node->key.parent].period += node->period;
+}
+
+/* Numbers what is shown at this threshold, and returns about how many bytes it takes. */
+static size_t place_nodes(struct flame *flame)
+{
+	scoped_vec VEC(bool) named = {};
+	struct node *nodes = flame->nodes.items;
+	size_t name_bytes = 0;
+	u32 shown = 0;
+
+	nodes[0].pruned_child = 0;
+	for (struct node *node = nodes + 1; node < nodes + flame->nodes.count; node++) {
+		struct node *parent = &nodes[node->key.parent];
+
+		node->pruned_child = 0;
+		if (node->period >= flame->least_period) {
+			node->shown = ++shown;
+			if (!*vec_at(&named, node->key.name))
+				name_bytes += strlen(
+					catalog_string(flame->page->catalog, node->key.name));
+			named.items[node->key.name] = true;
+		} else if (parent->period >= flame->least_period) {
+			node->shown = parent->pruned_child = parent->pruned_child ?: ++shown;
+		} else {
+			node->shown = parent->shown;
+		}
+	}
+	return name_bytes + shown * NODE_BYTES;
+}
+
+/* Adds up the samples that differ only in what was pruned. It gives up at `limit` rows. */
+static void gather_rows(struct flame *flame, struct flame_samples samples, size_t limit)
+{
+	scoped(table_free) struct table by_key = INDEX(struct row_key);
+
+	flame->rows.count = 0;
+	vec_each(entry, &samples) {
+		struct row_key key = { page_thread(flame->page, entry->thread), entry->nest,
+				       leaf_of(flame, entry)->shown };
+		struct row *row = index_put(&by_key, &flame->rows, &key);
+
+		row->key = key;
+		row->samples += entry->samples;
+		row->period += entry->period;
+		if (flame->rows.count >= limit)
+			return;
+	}
+}
+
+static bool fits(struct flame *flame, const struct flame_samples *sets, size_t set_count)
+{
+	size_t room = FLAME_MAX_ROWS;
+
+	if (place_nodes(flame) > MAX_TREE_BYTES)
+		return false;
+	for (size_t i = 0; i < set_count && room; i++) {
+		gather_rows(flame, sets[i], room);
+		room -= flame->rows.count;
+	}
+	return room;
+}
+
+static void prune(struct flame *flame, const struct flame_samples *sets, size_t set_count)
+{
+	u64 whole = flame->nodes.items[0].period;
+	u64 first_step = whole / flame->nodes.count + 1;
+
+	while (!fits(flame, sets, set_count) && flame->least_period < whole / 2)
+		flame->least_period = MIN(MAX(flame->least_period * 2, first_step), whole / 2);
+	if (flame->least_period)
+		page_pruned(
+			flame->page,
+			"In the flame graph, calls with less than %.2g%% of all samples are joined "
+			"as [pruned]. The folded and pprof formats hold every stack.",
+			100.0 * flame->least_period / whole);
+}
+
+/* A node gives its kind as a place in this list. */
+static void write_kinds(struct json *json, u32 highest)
+{
+	json_array(json, "kinds");
+	json_string(json, NULL, "process");
+	for (u32 kind = 1; kind <= highest; kind++)
+		json_string(json, NULL, frame_kind_name(present_value(kind)));
+	json_end(json);
+}
+
+/* Three numbers each: how far back its parent stands, its name plus one or 0 if pruned, its kind.
+ */
+static void write_nodes(struct flame *flame)
+{
+	struct json *json = &flame->page->json;
+	u32 written = 0, highest_kind = 0;
+
+	json_array(json, "nodes");
+	vec_each(node, &flame->nodes) {
+		bool pruned = node->period < flame->least_period;
+
+		if (node->shown <= written)
+			continue;
+		json_number(json, NULL, ++written - flame->nodes.items[node->key.parent].shown);
+		json_number(json, NULL,
+			    pruned ? 0 : present(page_name(flame->page, node->key.name)));
+		json_number(json, NULL, node->key.kind);
+		highest_kind = MAX(highest_kind, node->key.kind);
+	}
+	json_end(json);
+	write_kinds(json, highest_kind);
+}
+
+struct flame *flame_write_tree(struct page *page, const struct flame_samples *sets,
+			       size_t set_count)
+{
+	struct flame *flame = xmalloc(sizeof(*flame));
+
+	*flame = (struct flame){ page, .by_key = INDEX(struct node_key) };
+	grow(flame, sets, set_count);
+	prune(flame, sets, set_count);
+	json_object(&page->json, "flame");
+	write_nodes(flame);
+	json_end(&page->json);
+	return flame;
+}
+
+void flame_write_rows(struct flame *flame, const char *key, struct flame_samples samples)
+{
+	struct json *json = &flame->page->json;
+
+	gather_rows(flame, samples, SIZE_MAX);
+	json_array(json, key);
+	vec_each(row, &flame->rows) {
+		json_number(json, NULL, row->key.thread);
+		json_number(json, NULL, page_nest(flame->page, row->key.nest));
+		json_number(json, NULL, row->key.node);
+		json_number(json, NULL, row->samples);
+		json_number(json, NULL, row->period);
+	}
+	json_end(json);
+}
+
+void flame_free(struct flame *flame)
+{
+	vec_free(&flame->nodes);
+	table_free(&flame->by_key);
+	vec_free(&flame->by_stack);
+	vec_free(&flame->rows);
+	free(flame);
+}
