@@ -82,6 +82,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 		return 0;
 	case OPTION_DETAIL:
 		text->detail = parse_detail(value);
+		text->has_detail = true;
 		return 0;
 	case OPTION_WORST:
 		reporting->worst_count = cli_number("--worst", value, 0, MAX_WORST);

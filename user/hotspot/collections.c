@@ -46,7 +46,7 @@ static u32 final_name(const struct collection *collection)
 {
 	const struct gc_phase *first = collection->phases.items;
 
-	if (!collection->phases.count || !first->is_pause)
+	if (!collection->has_times || !collection->phases.count || !first->is_pause)
 		return collection->name;
 	vec_each(phase, &collection->phases)
 		if (phase != first && !phase->depth)

@@ -96,7 +96,7 @@ static u32 title_string(struct jvm *jvm, const char *title)
 	return jvm_string(jvm, name);
 }
 
-void row_emit(struct row_sink *sink, const char *title, struct row_place place, const u64 *values,
+bool row_emit(struct row_sink *sink, const char *title, struct row_place place, const u64 *values,
 	      size_t count)
 {
 	struct event *event = &sink->event;
@@ -105,7 +105,7 @@ void row_emit(struct row_sink *sink, const char *title, struct row_place place, 
 	for (size_t i = 0; i < count; i++)
 		any |= values[i];
 	if (!any || !title)
-		return;
+		return false;
 	event->cycle_row.name = title_string(sink->jvm, title);
 	event->cycle_row.depth = place.depth;
 	event->cycle_row.detail = place.detail;
@@ -113,6 +113,7 @@ void row_emit(struct row_sink *sink, const char *title, struct row_place place, 
 	event->values = values;
 	event->value_count = count;
 	stream_emit(sink->jvm->stream, event);
+	return true;
 }
 
 void row_emit_serial(struct row_sink *sink, const char *title, struct row_place place, u64 value)
@@ -130,7 +131,8 @@ void row_emit_array(struct row_sink *sink, const struct times *times,
 
 	for (size_t i = 0; i < times->workers; i++)
 		values[i] = times_present_ns(times_worker_seconds(times, array, i));
-	row_emit(sink, title, place, values, times->workers);
+	if (!row_emit(sink, title, place, values, times->workers))
+		return;
 
 	for (array++; array < end && array->is_items; array++) {
 		for (size_t i = 0; i < times->workers; i++) {

@@ -49,9 +49,9 @@ struct row_place {
 };
 
 /* The values are OPTIONAL. A row without any is left out. Titles lose padding and units. */
-void row_emit(struct row_sink *sink, const char *title, struct row_place place, const u64 *values,
+bool row_emit(struct row_sink *sink, const char *title, struct row_place place, const u64 *values,
 	      size_t count);
 void row_emit_serial(struct row_sink *sink, const char *title, struct row_place place, u64 value);
-/* Emits the array, then its work items. */
+/* Emits the array, then its work items, unless no worker has a time. */
 void row_emit_array(struct row_sink *sink, const struct times *times,
 		    const struct worker_array *array, const char *title, struct row_place place);

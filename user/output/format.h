@@ -12,6 +12,7 @@ struct text_options {
 	u32 width, height; /* Of the terminal. 0 for no limit. */
 	bool colour;
 	u32 detail;	 /* As in CYCLE_ROW. */
+	bool has_detail; /* The level was asked for. Else a runtime's cycles are only summed up. */
 	u32 top;	 /* The length of lists. */
 	bool each_cycle; /* Print every cycle as it ends. */
 	u64 interval_ns; /* Print the figures of each such stretch of time. 0 for never. */
