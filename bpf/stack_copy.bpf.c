@@ -26,8 +26,9 @@ static long copy_page(__u32 index, struct copying *copying)
 	__u64 address = copying->address;
 	__u64 size = STACK_PAGE_BYTES - address % STACK_PAGE_BYTES;
 
-	/* The other half of the ring is kept for finished records. */
-	if (address >= copying->end || bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > ring_bytes / 2)
+	/* The last quarter of the ring is kept for finished records. */
+	if (address >= copying->end ||
+	    bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > ring_bytes - ring_bytes / 4)
 		return 1;
 	if (size > copying->end - address)
 		size = copying->end - address;

@@ -297,7 +297,7 @@ struct capture *capture_start(const struct capture_settings *settings, struct so
 
 	*capture = (struct capture){ .settings = *settings, .sources = *sources, .stream = stream };
 	*sources = (struct sources){};
-	capture->stacks = stacks_new();
+	capture->stacks = stacks_new(stream->catalog);
 	vec_push(&capture->sources, stacks_source(capture->stacks));
 	if (set_up(capture, err))
 		return capture;

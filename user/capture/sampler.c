@@ -1,5 +1,7 @@
 #include "capture/sampler.h"
 
+#include <sys/sysinfo.h>
+
 #include "capture/bpf_loader.h"
 #include "capture/stacks/perf_events.h"
 #include "capture/stacks/stacks.h"
@@ -11,6 +13,11 @@
 /* Beyond both of these, what threads' own clocks fail to sample is more than rounding. */
 #define TOLERATED_MISSING_SAMPLES 50
 #define TOLERATED_MISSING_PERCENT 2
+
+/* The ring holds a quarter of a second of samples that each come with a copy of their stack. */
+#define BUFFER_BYTES_PER_HZ 3072
+#define MIN_BUFFER_BYTES (2 << 20)
+#define MAX_BUFFER_BYTES (64 << 20)
 
 struct sampler {
 	struct source source;
@@ -150,6 +157,15 @@ static void sampler_free(struct source *source)
 	free(source);
 }
 
+static u32 buffer_bytes_for(u32 hz)
+{
+	u32 bytes = MIN_BUFFER_BYTES;
+
+	while (bytes < MAX_BUFFER_BYTES && bytes < (u64)hz * get_nprocs() * BUFFER_BYTES_PER_HZ)
+		bytes *= 2;
+	return bytes;
+}
+
 struct source *sampler_new(const struct sampler_settings *settings, struct error *err)
 {
 	struct perf_events events;
@@ -161,6 +177,7 @@ struct source *sampler_new(const struct sampler_settings *settings, struct error
 
 	sampler->events = events;
 	sampler->source = (struct source){
+		.buffer_bytes = buffer_bytes_for(settings->hz),
 		.configure = configure,
 		.start = start,
 		.describe = describe,

@@ -1,5 +1,8 @@
 #include "capture/stacks/frame_names.h"
 
+#include <pthread.h>
+
+#include "binary/dwarf_index.h"
 #include "binary/source_lines.h"
 #include "capture/stacks/kernel_symbols.h"
 #include "capture/stacks/perf_map.h"
@@ -8,6 +11,8 @@
 #include "util/table.h"
 
 #define MAX_INLINED_FRAMES 64
+/* libdw takes ten milliseconds or so over this much. */
+#define SLOW_DWARF_BYTES (2 * 1024 * 1024)
 #define KERNEL_NAME "[kernel]"
 
 struct frame_run {
@@ -28,6 +33,8 @@ struct generated_names {
 struct frame_names {
 	struct catalog *catalog;
 	struct kernel_symbols *kernel;
+	pthread_t kernel_reader;
+	bool reading_kernel;
 	struct table files;	/* By object id. */
 	struct table generated; /* By process id. */
 };
@@ -40,6 +47,37 @@ struct frame_names *frame_names_new(struct catalog *catalog)
 	names->files = TABLE(u32, struct file_frames);
 	names->generated = TABLE(u32, struct generated_names);
 	return names;
+}
+
+static void *read_kernel_symbols(void *unused)
+{
+	scoped_file *file = fopen("/proc/kallsyms", "re");
+
+	return kernel_symbols_read(file);
+}
+
+void frame_names_expect_kernel(struct frame_names *names)
+{
+	if (!names->kernel && !names->reading_kernel)
+		names->reading_kernel =
+			!pthread_create(&names->kernel_reader, NULL, read_kernel_symbols, NULL);
+}
+
+static void await_kernel_symbols(struct frame_names *names)
+{
+	if (names->reading_kernel)
+		pthread_join(names->kernel_reader, (void **)&names->kernel);
+	names->reading_kernel = false;
+}
+
+bool frame_names_will_stall(struct frame_names *names, struct object *object)
+{
+	if (!object || table_find(&names->files, &object->id) || !object_binary(object))
+		return false;
+
+	struct dwarf_size size = dwarf_size_of(object_binary(object));
+
+	return MAX(size.packed, size.entries) > SLOW_DWARF_BYTES;
 }
 
 static void file_frames_free(struct file_frames *file)
@@ -58,6 +96,7 @@ void frame_names_free(struct frame_names *names)
 		perf_map_free(generated->map);
 	table_free(&names->files);
 	table_free(&names->generated);
+	await_kernel_symbols(names);
 	kernel_symbols_free(names->kernel);
 	free(names);
 }
@@ -90,11 +129,9 @@ static u32 add_named(struct frame_names *names, u32 caller, enum frame_kind kind
 
 u32 frame_names_add_kernel(struct frame_names *names, u32 caller, u64 address)
 {
-	if (!names->kernel) {
-		scoped_file *file = fopen("/proc/kallsyms", "re");
-
-		names->kernel = kernel_symbols_read(file);
-	}
+	await_kernel_symbols(names);
+	if (!names->kernel)
+		names->kernel = read_kernel_symbols(NULL);
 	return add_named(names, caller, FRAME_KERNEL, KERNEL_NAME,
 			 kernel_symbol_at(names->kernel, address) ?: KERNEL_NAME);
 }

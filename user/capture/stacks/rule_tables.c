@@ -105,19 +105,33 @@ static bool in_same_segment(const struct code_place *place, u64 offset)
 	       address - offset == place->address - place->offset;
 }
 
-struct unwind_rule rule_tables_find(struct rule_tables *tables, const struct code_place *place)
+static void queue_around(struct rule_tables *tables, const struct code_place *place)
 {
-	struct file_rules *file = rules_of(tables, place);
+	const struct file_rules *file = rules_of(tables, place);
 	u64 page = place->offset & -CODE_PAGE_BYTES, first = place->offset & -LOADED_BYTES;
 
-	if (!is_loaded(file, page)) {
-		for (u64 offset = first; offset < first + LOADED_BYTES; offset += CODE_PAGE_BYTES) {
-			if (offset == page ||
-			    (!is_loaded(file, offset) && in_same_segment(place, offset)))
-				queue_page(tables, place, offset);
-		}
+	if (is_loaded(file, page))
+		return;
+	for (u64 offset = first; offset < first + LOADED_BYTES; offset += CODE_PAGE_BYTES) {
+		if (offset == page || (!is_loaded(file, offset) && in_same_segment(place, offset)))
+			queue_page(tables, place, offset);
 	}
-	return unwind_table_rule_at(file->table, place->address);
+}
+
+struct unwind_rule rule_tables_find(struct rule_tables *tables, const struct code_place *place)
+{
+	queue_around(tables, place);
+	return unwind_table_rule_at(rules_of(tables, place)->table, place->address);
+}
+
+void rule_tables_want_all(struct rule_tables *tables, const struct mapping *mapping)
+{
+	struct code_place place;
+
+	for (u64 pc = mapping->start; pc < mapping->end; pc += CODE_PAGE_BYTES) {
+		if (code_place_find(mapping, pc, &place))
+			queue_around(tables, &place);
+	}
 }
 
 void rule_tables_learn(struct rule_tables *tables, const struct code_place *place,
@@ -149,7 +163,8 @@ void rule_tables_upload(struct rule_tables *tables, int map)
 		table_each(struct file_rules, file, &tables->files)
 			unload(file, map, *(const u32 *)table_key(&tables->files, file));
 	}
-	tables->queued_keys.count = tables->queued_parts.count = 0;
+	vec_free(&tables->queued_keys);
+	vec_free(&tables->queued_parts);
 }
 
 void rule_tables_forget(struct rule_tables *tables, int map, const struct object *object)

@@ -22,6 +22,8 @@ void rule_tables_free(struct rule_tables *tables);
 
 /* Also queues the rules around the place for BPF, unless it has them. */
 struct unwind_rule rule_tables_find(struct rule_tables *tables, const struct code_place *place);
+/* Queues the rules of a whole mapping. */
+void rule_tables_want_all(struct rule_tables *tables, const struct mapping *mapping);
 /* Keeps and queues a rule for a place that was RULE_UNDESCRIBED. */
 void rule_tables_learn(struct rule_tables *tables, const struct code_place *place,
 		       struct unwind_rule rule);

@@ -4,9 +4,13 @@
 #include "capture/stacks/code_map.h"
 #include "capture/stacks/copied_walk.h"
 #include "capture/stacks/frame_names.h"
+#include "util/clock.h"
 #include "util/hash.h"
 
 #define KNOWN_STACKS (16 * 1024)
+/* Samples this close together would fill the ring with copies while we open a debug file. */
+#define FAST_INTERVAL_NS (5 * NS_PER_MS)
+#define MAX_PRELOADED_CODE_BYTES (16 * 1024 * 1024)
 
 /* Most samples repeat earlier ones frame for frame, and then each frame is one look here. */
 struct known_stack {
@@ -24,6 +28,7 @@ struct missed_walk {
 struct stacks {
 	struct source source;
 	int rule_parts_fd;
+	bool samples_fast;
 	struct stack_runtimes runtimes;
 	struct rule_tables *tables;
 	struct frame_names *names;
@@ -45,13 +50,23 @@ void stacks_configure(struct phasetrace_bpf *bpf)
 	bpf_map__set_max_entries(bpf->maps.rule_parts, MAX_RULE_PARTS);
 }
 
+/* It runs after the other sources'. */
+static void configure(struct source *source, struct phasetrace_bpf *bpf)
+{
+	struct stacks *stacks = (struct stacks *)source;
+
+	if (!bpf->rodata->is_sampling)
+		return;
+	stacks->samples_fast = bpf->rodata->sample_interval_ns < FAST_INTERVAL_NS;
+	frame_names_expect_kernel(stacks->names);
+}
+
 static bool start(struct source *source, struct capture *capture, struct error *err)
 {
 	struct stacks *stacks = (struct stacks *)source;
 
 	stacks->rule_parts_fd = bpf_map__fd(capture_bpf(capture)->maps.rule_parts);
 	stacks->code_maps.fd = bpf_map__fd(capture_bpf(capture)->maps.code_maps);
-	stacks->names = frame_names_new(capture_stream(capture)->catalog);
 	return true;
 }
 
@@ -76,24 +91,44 @@ static void keep_for_finishing(struct source *source, struct thread *thread,
 	}
 }
 
+/* Before we stall, gives BPF enough to go on without us. */
+static void preload(struct stacks *stacks, const struct process *process, struct process_code *code)
+{
+	u64 budget = MAX_PRELOADED_CODE_BYTES;
+
+	vec_each(mapping, &process->mappings) {
+		if (mapping->end - mapping->start > budget || !mapping->object)
+			continue;
+		budget -= mapping->end - mapping->start;
+		process_code_want(code, &stacks->code_maps, mapping);
+		rule_tables_want_all(stacks->tables, mapping);
+	}
+}
+
 /* Finishes the walk, and gives BPF what it lacked before the slower work of naming begins. */
 static void finish_missed(struct stacks *stacks, struct process *process, struct process_code *code)
 {
 	struct missed_walk *missed = vec_at(&stacks->missed, stacks->record.walker);
 	struct walk_surroundings around = { process, &stacks->runtimes, stacks->tables };
 	const struct mapping *previous = NULL;
+	bool will_stall = false;
 
 	copied_walk_finish(&missed->copy, &around, &stacks->record);
 	copied_walk_free(&missed->copy);
-	rule_tables_upload(stacks->tables, stacks->rule_parts_fd);
 	each_user_frame(word, &stacks->record) {
 		const struct mapping *mapping =
 			process_mapping_at(process, frame_word_address(*word));
 
-		if (mapping && mapping != previous)
-			process_code_want(code, &stacks->code_maps, mapping);
+		if (!mapping || mapping == previous)
+			continue;
+		process_code_want(code, &stacks->code_maps, mapping);
+		will_stall |= stacks->samples_fast &&
+			      frame_names_will_stall(stacks->names, mapping->object);
 		previous = mapping;
 	}
+	if (will_stall)
+		preload(stacks, process, code);
+	rule_tables_upload(stacks->tables, stacks->rule_parts_fd);
 	code->code_pages = missed->code_pages;
 	process_code_publish(code, &stacks->code_maps, process);
 }
@@ -215,12 +250,13 @@ static void stacks_free(struct source *source)
 	free(stacks);
 }
 
-struct stacks *stacks_new(void)
+struct stacks *stacks_new(struct catalog *catalog)
 {
 	struct stacks *stacks = xcalloc(1, sizeof(*stacks));
 
 	stacks->source = (struct source){
 		.buffer_bytes = LEAST_BUFFER_BYTES,
+		.configure = configure,
 		.start = start,
 		.process_changed = process_changed,
 		.record = keep_for_finishing,
@@ -228,6 +264,7 @@ struct stacks *stacks_new(void)
 		.object_gone = object_gone,
 		.free = stacks_free,
 	};
+	stacks->names = frame_names_new(catalog);
 	stacks->tables = rule_tables_new();
 	stacks->code_maps = code_map_writer_make(&stacks->runtimes);
 	stacks->processes = TABLE(u32, struct process_code);

@@ -17,7 +17,7 @@ struct resolved_stack {
 };
 
 /* For the engine, which runs and frees it as one of its sources. */
-struct stacks *stacks_new(void);
+struct stacks *stacks_new(struct catalog *catalog);
 struct source *stacks_source(struct stacks *stacks);
 
 /* A source whose programs send stacks calls this from its configure(). */
