@@ -9,10 +9,8 @@ from pathlib import Path
 import pytest
 
 from harness import PROGRAMS, trace
+from untraced import LIBRARIES, WITH_UNWINDER
 
-LIBRARIES = Path("/usr/lib/x86_64-linux-gnu")
-# With an unwinder in the process, most exits must do without the return trampoline.
-WITH_UNWINDER = ["env", f"LD_PRELOAD={LIBRARIES}/libgcc_s.so.1"]
 # main() and the like, which are still running when the process exits.
 MAX_UNFINISHED = 8
 
@@ -81,7 +79,7 @@ def check_every_function(file, command, directory, prefix=()):
 @pytest.mark.parametrize("prefix", [[], WITH_UNWINDER], ids=["trampoline", "direct"])
 def test_every_function_of_sqlite(tmp_path, prefix):
     command = ["sqlite3", "-init", "/dev/null", ":memory:", f".read {PROGRAMS / 'queries.sql'}"]
-    assert check_every_function(LIBRARIES / "libsqlite3.so.0", command, tmp_path, prefix) > 500
+    assert check_every_function(f"{LIBRARIES}/libsqlite3.so.0", command, tmp_path, prefix) > 500
 
 
 def test_every_function_of_a_cxx_build_tool(tmp_path):

@@ -71,7 +71,14 @@ const char *stack_hazard(struct binary *binary)
 		return reason;
 	if (binary_section(binary, ".gcc_except_table").size)
 		return "has exception handlers";
-	return stack_switch_find(binary) ? "unwinds or switches stacks" : NULL;
+
+	struct region code;
+
+	for (size_t i = 0; (code = binary_code(binary, i)).size; i++) {
+		if (stack_switch_find(binary, code))
+			return "unwinds or switches stacks";
+	}
+	return NULL;
 }
 
 bool stack_hazard_in_signals(struct binary *binary)

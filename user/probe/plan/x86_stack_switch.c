@@ -85,6 +85,13 @@ static bool is_own_slot(const struct own_frame *frame, const struct memory_acces
 	return false;
 }
 
+/* GCC keeps the old sp of a realigned frame in r10 or r13, which it pushes and pops. */
+static bool ends_realigned(const struct own_frame *frame, const struct register_move *move)
+{
+	return move->to == REG_SP && move->addend < 0 &&
+	       (REG_BIT(move->from) & frame->saved_in & (REG_BIT(REG_10) | REG_BIT(REG_13)));
+}
+
 static bool yields_own(const struct own_frame *frame, const struct instruction *instruction,
 		       enum reg reg)
 {
@@ -92,7 +99,7 @@ static bool yields_own(const struct own_frame *frame, const struct instruction *
 	bool exchanges = memory->stores || instruction->writes != REG_BIT(reg);
 
 	if (instruction->move.to == reg)
-		return is_own(frame, instruction->move.from);
+		return is_own(frame, instruction->move.from) || ends_realigned(frame, &instruction->move);
 	if (instruction->updates & REG_BIT(reg))
 		return is_own(frame, reg) && !exchanges;
 	return memory->loads && is_own_slot(frame, memory);
@@ -159,7 +166,7 @@ static bool is_unlisted_switch(struct binary *binary, u64 address)
 	       !yields_own(&frame, &instruction, REG_SP);
 }
 
-static u64 search(struct binary *binary, struct region code)
+u64 stack_switch_find(struct binary *binary, struct region code)
 {
 	for (u64 offset = 0; (offset = next_suspect(code, offset)) < code.size; offset++) {
 		scoped(listing_free) struct listing function = {};
@@ -178,14 +185,4 @@ static u64 search(struct binary *binary, struct region code)
 		offset = MAX(offset, function.end - code.address - 1);
 	}
 	return 0;
-}
-
-u64 stack_switch_find(struct binary *binary)
-{
-	struct region code;
-	u64 found = 0;
-
-	for (size_t i = 0; !found && (code = binary_code(binary, i)).size; i++)
-		found = search(binary, code);
-	return found;
 }

@@ -1,0 +1,60 @@
+"""Every call counts once, whatever the shape of the function and however its exit is timed."""
+
+import pytest
+
+from harness import program
+from untraced import WITH_UNWINDER, counts, time_unharmed
+
+ROUNDS = 16
+DEPTH = 200
+NAP_NS = 1_000_000
+CALLS = {
+    "recurses": DEPTH,
+    "calls_back": DEPTH,
+    "is_even": DEPTH // 2,
+    "is_odd": DEPTH // 2,
+    "has_alias": 2 * ROUNDS,
+    "alias": 2 * ROUNDS,
+    **dict.fromkeys(["naps", "hands_over", "hands_to_library", "hands_to_pointer", "switches",
+                     "interprets", "has_cold_part", "moves_sp", "loops_to_start", "joins",
+                     "joined"], ROUNDS),
+}
+BUILDS = {
+    "gcc": ("gcc", []),
+    "hardened": ("gcc", ["-fcf-protection", "-fstack-protector-all", "-fno-plt"]),
+    "fixed": ("gcc", ["-no-pie", "-fno-pie", "-fno-asynchronous-unwind-tables"]),
+    "unoptimised": ("gcc", ["-O0"]),
+    "clang": ("clang", ["-Os"]),
+    "musl": ("musl-gcc", ["-static"]),
+}
+
+
+def check_shapes(build, prefix):
+    compiler, flags = BUILDS[build]
+    shapes = program("shapes.c", *flags, compiler=compiler)
+    traced = time_unharmed([f"{shapes}:{name}" for name in [*CALLS, "never_ends"]], *prefix, shapes)
+
+    finished = {name: (calls, 0) for name, calls in CALLS.items()}
+    assert counts(traced) == {**finished, "never_ends": (0, 1)}
+    for name in ["naps", "hands_over", "hands_to_library"]:
+        assert traced.phase(name)["min_ns"] >= NAP_NS, name
+
+
+@pytest.mark.parametrize("build", BUILDS)
+@pytest.mark.parametrize("prefix", [[], WITH_UNWINDER], ids=["trampoline", "direct"])
+def test_shapes(build, prefix):
+    check_shapes(build, prefix)
+
+
+@pytest.mark.vm
+def test_shapes_on_each_kernel():
+    check_shapes("hardened", [])
+
+
+def test_a_tail_call_into_the_c_library_is_timed_in_cxx():
+    assert time_unharmed(["naps"], program("throwing.cc")).phase("naps")["min_ns"] >= NAP_NS
+
+
+@pytest.mark.parametrize("name", ["calls_back", "hands_to_pointer"])
+def test_recursion_that_only_shows_at_run_time(name):
+    assert counts(time_unharmed([name], program("shapes.c"))) == {name: (CALLS[name], 0)}
