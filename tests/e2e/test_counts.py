@@ -3,14 +3,13 @@
 import pytest
 
 from harness import program
-from untraced import WITH_UNWINDER, counts, time_unharmed
+from untraced import WITH_UNWINDER, counts, expect_counts, time_unharmed
 
 ROUNDS = 16
 DEPTH = 200
 NAP_NS = 1_000_000
 CALLS = {
     "recurses": DEPTH,
-    "calls_back": DEPTH,
     "is_even": DEPTH // 2,
     "is_odd": DEPTH // 2,
     "has_alias": 2 * ROUNDS,
@@ -55,6 +54,6 @@ def test_a_tail_call_into_the_c_library_is_timed_in_cxx():
     assert time_unharmed(["naps"], program("throwing.cc")).phase("naps")["min_ns"] >= NAP_NS
 
 
-@pytest.mark.parametrize("name", ["calls_back", "hands_to_pointer"])
-def test_recursion_that_only_shows_at_run_time(name):
-    assert counts(time_unharmed([name], program("shapes.c"))) == {name: (CALLS[name], 0)}
+@pytest.mark.parametrize("prefix", [[], WITH_UNWINDER], ids=["trampoline", "direct"])
+def test_recursion_that_only_shows_at_run_time(prefix):
+    expect_counts({"calls_back": (DEPTH, 0)}, *prefix, program("shapes.c"))

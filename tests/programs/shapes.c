@@ -1,4 +1,5 @@
-/* Functions whose control flow misleads probes. Each is called ROUNDS times, unless it says more. */
+/* Functions whose control flow misleads probes. Each is called ROUNDS times, unless it says more.
+ */
 #include <alloca.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -192,7 +192,8 @@ static inline void alternate_stack(void)
 	char stack[STACK_BYTES];
 
 	sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) }, NULL);
-	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = handle, .sa_flags = SA_ONSTACK }, NULL);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = handle, .sa_flags = SA_ONSTACK },
+		  NULL);
 	rounds(interrupt);
 }
 

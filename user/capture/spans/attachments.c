@@ -245,11 +245,12 @@ bool attachments_update(struct attachments *attachments, struct process *process
 		return false;
 
 	attachment_list_t *list = table_put(&attachments->by_process, &process->id);
-	struct plan_rules rules = wishes->no_trampoline
-					  ? (struct plan_rules){}
-					  : trampoline_rules(&attachments->judge, process);
+	struct plan_rules rules = trampoline_rules(&attachments->judge, process);
 	size_t old_count = list->count;
 
+	/* Where every callee is known, so is that the trampolines cannot pile up. */
+	if (wishes->no_trampoline)
+		rules.trampoline_harmless = false;
 	vec_each(attachment, list)
 		attachment->wanted = false;
 	vec_each(object, &objects)

@@ -99,7 +99,8 @@ static bool yields_own(const struct own_frame *frame, const struct instruction *
 	bool exchanges = memory->stores || instruction->writes != REG_BIT(reg);
 
 	if (instruction->move.to == reg)
-		return is_own(frame, instruction->move.from) || ends_realigned(frame, &instruction->move);
+		return is_own(frame, instruction->move.from) ||
+		       ends_realigned(frame, &instruction->move);
 	if (instruction->updates & REG_BIT(reg))
 		return is_own(frame, reg) && !exchanges;
 	return memory->loads && is_own_slot(frame, memory);
