@@ -106,12 +106,21 @@ static void write_lists(struct page *page)
 	json_end(json);
 }
 
+static void write_stack_ends(struct json *json)
+{
+	json_object(json, "stack_ends");
+	for (u64 end = 0; end <= STACK_END_OTHER; end++)
+		json_string(json, stack_end_name(end), stack_end_explanation(end));
+	json_end(json);
+}
+
 void page_end(struct page *page)
 {
 	if (page->threads_merged)
 		page_pruned(page, "Samples of threads beyond the first %s count as of one thread.",
 			    count_text(MAX_THREADS).text);
 	write_lists(page);
+	write_stack_ends(&page->json);
 	json_end(&page->json);
 	fclose(page->json.file);
 	fputs(strstr(page_template, DATA_MARKER) + strlen(DATA_MARKER), page->file);

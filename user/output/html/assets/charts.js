@@ -4,6 +4,7 @@
 /* exported ChartBox, histogramChart, timeChart */
 
 const HISTOGRAM_BARS = 40;
+const MANY_DOTS = 300;
 
 /* Holds one chart at a time. */
 class ChartBox {
@@ -71,7 +72,8 @@ function histogramChart(buckets) {
 /* Events with `start_ns` and `duration_ns` as dots, with a colour for each group. */
 function timeChart(events, {groupOf, describe, onChoice = () => {}, scale = "linear"}) {
   const datasets = [...Map.groupBy(events, groupOf)].map(([label, members], place) => ({
-    label, backgroundColor: categoryColour(place), borderWidth: 0, pointRadius: 3,
+    label, backgroundColor: categoryColour(place), borderWidth: 0,
+    pointRadius: events.length > MANY_DOTS ? 2 : 4,
     data: members.map(event => ({x: event.start_ns, y: Math.max(event.duration_ns, 1), event})),
   }));
   const onClick = (_, [dot]) => dot && onChoice(datasets[dot.datasetIndex].data[dot.index].event);

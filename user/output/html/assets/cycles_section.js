@@ -1,10 +1,13 @@
 /* The heat map of the cycles of one name, and the timeline and worker table of one of them. */
 /* global HeatMap, Timeline, Table, textColumn, countColumn, element, fill, section, dropdown,
    button, legend, stateLegend, valueText, cycleText, workerText, durationText, offsetText, counted,
-   sum */
+   checkbox, sum */
 /* exported cyclesSection */
 
 const MOST_WORKER_COLUMNS = 64;
+const SHORT_TABLE_ROWS = 14;
+const LEAST_ROW_SHARE = 0.01;
+const STRAGGLER_SHARE = 0.1;
 
 function rowKey({kind, depth, name}) {
   return `${kind} ${depth} ${name}`;
@@ -20,19 +23,37 @@ function heatRows(cycles) {
   return worst ? [worst, ...groups.filter(group => group !== worst)].map(([row]) => row) : [];
 }
 
-function cycleTable(cycle) {
-  const figure = (title, valueIn) =>
-    countColumn(title, valueIn, (value, row) => valueText(row, value));
+/* Of a long table, the rows that take a real part of the cycle, and the counts under them. */
+function mainRows({rows, duration_ns: duration}) {
+  let timeShown = true;
+  return rows.filter(row => {
+    if (row.unit === "ns")
+      timeShown = row.max >= duration * LEAST_ROW_SHARE;
+    return rows.length <= SHORT_TABLE_ROWS || timeShown;
+  });
+}
+
+function cycleTable(cycle, rows) {
+  const text = (value, row) => value === undefined ? "" : valueText(row, value);
+  const figure = (title, key) =>
+    countColumn(title, row => row.serial && key !== "max" ? undefined : row[key], text);
+  const heldUp = (value, row) => row.kind === "phase" && value === row.max &&
+    value - row.avg > cycle.duration_ns * STRAGGLER_SHARE;
   const workerColumn = (worker, place) => countColumn(workerText(worker),
-    row => row.serial ? null : row.workers[place],
-    (value, row) => element("span", {
-      className: value === row.max && row.kind === "phase" && row.diff > row.avg / 2 ? "bad" : "",
-    }, row.serial ? "" : valueText(row, value)));
+    row => row.serial ? undefined : row.workers[place],
+    (value, row) => element("span", {className: heldUp(value, row) ? "bad" : ""},
+      text(value, row)));
   return new Table([
     textColumn("Row", "name", (name, row) => "    ".repeat(row.depth) + name),
     ...["Min", "Avg", "Max", "Diff", "Sum"].map(title => figure(title, title.toLowerCase())),
     ...cycle.workers.slice(0, MOST_WORKER_COLUMNS).map(workerColumn),
-  ], cycle.rows).element;
+  ], rows).element;
+}
+
+function cycleTableParts(cycle) {
+  const rows = mainRows(cycle), holder = element("div", {}, cycleTable(cycle, rows));
+  return [holder, rows.length < cycle.rows.length && checkbox(`All ${cycle.rows.length} rows`,
+    all => fill(holder, cycleTable(cycle, all ? cycle.rows : rows)))];
 }
 
 function omissions(cycle, timeline) {
@@ -101,7 +122,7 @@ class CyclesView {
       cycle.cause, cycle === this.longest && "the longest",
     ].filter(Boolean).join(", ");
     fill(this.details, this.timeline.hasStates && legend(stateLegend()),
-      omissions(cycle, this.timeline), cycle.rows.length > 0 && cycleTable(cycle));
+      omissions(cycle, this.timeline), cycle.rows.length > 0 && cycleTableParts(cycle));
   }
 }
 

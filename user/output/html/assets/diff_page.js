@@ -59,7 +59,7 @@ function differentialSection(data) {
     element("div", {className: "controls"},
       dropdown("widths", SIDES.map(side => `Widths of the run ${side}`), widths, show),
       ...graph.controls),
-    graph.status, graph.drawing.element,
+    graph.status, graph.element,
     legend(["Shrank", "Unchanged", "Grew"].map((label, place) => [label, changeColour(place - 1)])),
     data.diff.scale !== 1 && element("p", {className: "dim"},
       "The runs were watched for different times, so the earlier one's figures are multiplied by " +
@@ -75,7 +75,7 @@ function diffPage(data) {
     ...captureHeader(diff.before.captures, "Before: "),
     ...captureHeader(diff.after.captures, "After: "),
     element("div", {className: "split even"}, SIDES.map(side => section(`quality-${side}`,
-      `Data quality ${side}`, qualityParts(diff[side].quality, [], data.pruned)))),
+      `Data quality ${side}`, qualityParts(data, diff[side].quality, [])))),
     diff.phases.length > 0 && section("phases", "Mean time of each phase",
       changeTable("Phase", diff.phases, "mean_ns", durationText)),
     data.flame.nodes.length > 0 && differentialSection(data),

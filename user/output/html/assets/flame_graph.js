@@ -12,6 +12,7 @@ class FlameGraph {
   constructor(tree, {colourOf, describe}) {
     Object.assign(this, {tree, colourOf, describe, inverted: false, matches: null});
     this.drawing = new Drawing("Flame graph", () => this.paint());
+    this.element = element("div", {className: "scroll tall"}, this.drawing.element);
     this.status = element("p", {className: "dim flame-status"});
     this.search = element("input", {type: "search", placeholder: "Search", ariaLabel: "Search"});
     this.search.oninput = () => this.searchFor(this.search.value);
@@ -45,6 +46,7 @@ class FlameGraph {
       this.matches && `${percentText(this.tree.shareUnder(this.matches, this.weighed))} match`,
     ].filter(Boolean).join(" \u00b7 ");
     this.drawing.redraw();
+    this.element.scrollTop = 0;
   }
 
   layOut() {

@@ -47,7 +47,8 @@ function compilationsPart({compilations}) {
 function safepointsPart({safepoints}) {
   const waits = safepoints.map(safepoint => ({...safepoint, duration_ns: safepoint.reach_ns}));
   const name = ({operation}) => operation;
-  return chartBeside("safepoints", "Waits for a safepoint", waits, {groupOf: name, describe: name},
+  return chartBeside("safepoints", "Waits for a safepoint", waits,
+    {groupOf: name, describe: name, scale: "logarithmic"},
     [textColumn("Operation", "operation"), textColumn("Last thread", "last_thread"),
       countColumn("Start", "start_ns", offsetText), timeColumn("Then stopped", "inside_ns")]);
 }

@@ -10,7 +10,7 @@ function reportPage(data) {
   return [
     ...captureHeader(report.captures),
     element("div", {className: "split"}, findingsSection(data, choices),
-      section("quality", "Data quality", qualityParts(report.quality, report.phases, data.pruned))),
+      section("quality", "Data quality", qualityParts(data, report.quality, report.phases))),
     report.jvms.length > 0 && jvmSection(report, choices),
     report.phases.length > 0 && phasesSection(report, choices),
     report.cycles.length > 0 && cyclesSection(data, choices),

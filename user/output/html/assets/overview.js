@@ -40,10 +40,10 @@ function findingsSection(data, choices) {
       "Nothing stands out. With --explain, phasetrace says here why a worker or a call was slow."));
 }
 
-function qualityRemarks(quality, phases) {
+function qualityRemarks(data, quality, phases) {
   return [
     ...Object.entries(quality.stacks_incomplete).map(([reason, count]) =>
-      `${counted(count, "stack")} ended early: ${reason}.`),
+      `${counted(count, "stack")} ${data.stack_ends[reason]}.`),
     quality.stacks_approximate &&
       `${counted(quality.stacks_approximate, "stack")} began below the interrupted frame.`,
     quality.cycles_unfinished &&
@@ -57,14 +57,14 @@ function qualityRemarks(quality, phases) {
   ].filter(Boolean);
 }
 
-function qualityParts(quality, phases, pruned) {
+function qualityParts(data, quality, phases) {
   const lost = (label, count) => [label, countText(count), count ? "bad" : "good"];
   return [
     figures(["samples delivered", countText(quality.samples)],
       ["complete stacks", percentText(quality.stacks_complete / quality.samples)],
       lost("samples lost", quality.samples_lost), lost("other events lost", quality.events_lost)),
     element("div", {className: "scroll"},
-      qualityRemarks(quality, phases).map(text => element("p", {className: "warn"}, text)),
-      pruned.map(text => element("p", {className: "dim"}, text))),
+      qualityRemarks(data, quality, phases).map(text => element("p", {className: "warn"}, text)),
+      data.pruned.map(text => element("p", {className: "dim"}, text))),
   ];
 }

@@ -106,7 +106,7 @@ function samplesSection(data, choices) {
       filterList(choices, "phase", report.phases.map(({name}) => name), name => name),
       filterList(choices, "worker", data.threads, workerText, sameThread),
       filterList(choices, "cycle", report.cycles, cycleText), ...graph.controls),
-    graph.status, graph.drawing.element,
+    graph.status, graph.element,
     legend(kinds.map(kind => [FRAME_KINDS[kind][0], kindColour(kind)])),
     element("div", {className: "split"},
       element("div", {}, element("h3", {}, "Hottest functions of the graph"), functions),

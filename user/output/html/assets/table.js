@@ -28,6 +28,7 @@ function barColumn(rows, key, parts = (row, most) => [[row[key] / most]]) {
 }
 
 const compareText = new Intl.Collator("en", {numeric: true}).compare;
+const isAbsent = value => value === null || value === undefined;
 
 class Table {
   /* Columns that are false are left out. With `onChoice`, rows can be clicked. */
@@ -54,7 +55,7 @@ class Table {
     heading.ariaSort = descending ? "descending" : "ascending";
     this.rows = [...this.rows].sort((first, second) => {
       const [a, b] = [chosen.valueIn(first), chosen.valueIn(second)];
-      return (a === null) - (b === null) || (descending ? compare(b, a) : compare(a, b));
+      return isAbsent(a) - isAbsent(b) || (descending ? compare(b, a) : compare(a, b));
     });
     this.render();
   }
