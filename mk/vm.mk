@@ -5,9 +5,12 @@ KERNEL_DIR ?= /var/cache/phasetrace
 KERNELS := 6.1 6.12
 KERNEL_PACKAGE_6.1 := linux-image-cloud-amd64
 KERNEL_PACKAGE_6.12 := linux-image-6.12-cloud-amd64
+# One guest has the upstream kernel's default restrictions, and the other keeps Debian's.
+BOOT_OPTIONS_6.1 := sysctl.kernel.perf_event_paranoid=2 sysctl.kernel.yama.ptrace_scope=1
 BPF_LOAD_TEST := $(BUILD)/tests/unit/bpf_load_test
 VM_PYTEST = $(PYTHON) -m pytest tests/e2e -m vm $(PYTEST_FLAGS)
-IN_GUEST = $(TEST_ENV) PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 tests/vm/run $(KERNEL_DIR)/linux-$*
+IN_GUEST = $(TEST_ENV) PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 VM_BOOT_OPTIONS="$(BOOT_OPTIONS_$*)" \
+	tests/vm/run $(KERNEL_DIR)/linux-$*
 
 .PHONY: test-vm vm-programs $(KERNELS:%=test-vm-%) $(KERNELS:%=verify-%)
 test-vm: $(KERNELS:%=test-vm-%)

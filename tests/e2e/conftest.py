@@ -1,8 +1,13 @@
 """Fixtures that several test files share."""
 
+import shutil
+import tempfile
+from pathlib import Path
+
 import pytest
 
 import exports
+import harness
 import invented
 import jdks
 from stage import Stage
@@ -18,6 +23,15 @@ def jdk(request):
 def stage(tmp_path):
     with Stage(tmp_path) as opened:
         yield opened
+
+
+@pytest.fixture
+def public():
+    """A directory that any user may write to, with a copy of phasetrace."""
+    with tempfile.TemporaryDirectory() as directory:
+        Path(directory).chmod(0o777)
+        shutil.copy(harness.PHASETRACE, directory)
+        yield Path(directory)
 
 
 @pytest.fixture(scope="session")

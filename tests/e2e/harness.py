@@ -87,9 +87,9 @@ def started(*command, **options):
 
 
 @contextlib.contextmanager
-def attached(subcommand, *arguments, **options):
+def attached(subcommand, *arguments, command=(PHASETRACE,), **options):
     """Runs phasetrace on running processes. The block begins once it is tracing."""
-    with started(PHASETRACE, subcommand, *arguments, **options) as collector:
+    with started(*command, subcommand, *arguments, **options) as collector:
         said = ""
         while "phasetrace: tracing" not in said:
             line = collector.stderr.readline()

@@ -43,7 +43,7 @@ def test_a_whole_family_of_a_command_is_timed_and_sampled():
         load {plugin()} fork [ call plugin_repeat 10 call plugin_spin 100 ] exec [ work 64 ]
     """
     trace = time_command(script, "work", "plugin_work", "--sample")
-    assert totals(trace, "work") == (127, 0)
+    assert totals(trace, "work") == (127, 0), (trace.phase("work"), trace.report["quality"])
     assert totals(trace, "plugin_work") == (13, 0)
     assert_sampled(trace.report, "spin", 100)
     assert_sampled(trace.report, "plugin_spin", 100)
@@ -299,7 +299,8 @@ def test_a_cgroup_selects_its_members_those_below_it_and_those_that_move_in(cgro
 def test_a_process_that_leaves_the_cgroup_is_traced_no_more(cgroup, stage):
     inside = stage.namespace()
     (cgroup / "app").mkdir()
-    script = f"enrol {cgroup}/app/cgroup.procs pause work 5 enrol {cgroup}/cgroup.procs pause work 9"
+    script = f"""enrol {cgroup}/app/cgroup.procs pause work 5
+                 enrol {cgroup}/cgroup.procs pause work 9"""
     target = stage.actor(script, stage.copy(actor(), "private"), inside=inside)
     collector = stage.collector("time", "private:work", "--cgroup", cgroup / "app", inside=inside)
     target.advance()
@@ -324,7 +325,8 @@ def test_reports_group_by_container_and_cgroup(cgroup, stage):
         directory.mkdir()
         targets.append(stage.actor(f"enrol {directory}/cgroup.procs pause spin 40"))
     recording = stage.directory / "run.ptr"
-    collector = stage.collector("sample", "-w", recording, "-p", f"{targets[0].pid},{targets[1].pid}")
+    pids = ",".join(str(target.pid) for target in targets)
+    collector = stage.collector("sample", "-w", recording, "-p", pids)
     for target in targets:
         target.finish()
     groups = {row["pid"]: (row["container"], Path(row["cgroup"]).name)

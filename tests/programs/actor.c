@@ -16,7 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "timed.h"
+#include "actor.h"
 
 #ifndef SPIN
 #define SPIN spin
@@ -34,7 +34,6 @@ struct step {
 
 static void act(char *const *script);
 
-static volatile long sink;
 static char *program;
 static pthread_barrier_t crowd_barrier;
 
@@ -45,11 +44,7 @@ PROBED void work(void)
 
 PROBED void SPIN(const struct step *step)
 {
-	int64_t end_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + step->number * 1000000;
-
-	while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns)
-		for (int i = 0; i < 20000; i++)
-			sink++;
+	burn_ms(step->number);
 }
 
 PROBED void enclose(const struct step *step)

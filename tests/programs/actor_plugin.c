@@ -1,9 +1,7 @@
 /* A library for actor.c, whose constructor calls plugin_work() three times. */
 #include <unistd.h>
 
-#include "timed.h"
-
-static volatile long sink;
+#include "actor.h"
 
 PROBED void plugin_work(void)
 {
@@ -18,11 +16,7 @@ void plugin_repeat(long count)
 
 void plugin_spin(long ms)
 {
-	int64_t end_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + ms * 1000000;
-
-	while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns)
-		for (int i = 0; i < 20000; i++)
-			sink++;
+	burn_ms(ms);
 }
 
 __attribute__((constructor)) static void start(void)

@@ -2,24 +2,18 @@
 
 #include <errno.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 
 #include <bpf/bpf.h>
 #include <linux/capability.h>
+
+#include "process/own.h"
 
 #define SCAN_BATCH 512
 
 bool bpf_check_privileges(struct error *err)
 {
-	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {};
-
-	syscall(SYS_capget, &header, sets);
-
-	u64 held = sets[0].effective | (u64)sets[1].effective << 32;
-	u64 enough = 1ULL << CAP_BPF | 1ULL << CAP_PERFMON;
-
-	if (held >> CAP_SYS_ADMIN & 1 || (held & enough) == enough)
+	if (own_has_capability(CAP_SYS_ADMIN) ||
+	    (own_has_capability(CAP_BPF) && own_has_capability(CAP_PERFMON)))
 		return true;
 	error_set(err, 0, "tracing needs root privileges, or CAP_BPF and CAP_PERFMON");
 	return error_advise(err, "run it with sudo");

@@ -15,6 +15,7 @@
 #include "capture/stacks/stacks.h"
 #include "capture/threads.h"
 #include "probe/attach.h"
+#include "process/own.h"
 #include "util/clock.h"
 
 #define TICK_NS (250 * NS_PER_MS)
@@ -238,10 +239,7 @@ static void emit_begin(struct capture *capture)
 /* Old kernels take a descriptor for each probe, and we take one for each mapped file. */
 static void raise_own_limits(void)
 {
-	struct rlimit files;
-
-	if (!getrlimit(RLIMIT_NOFILE, &files))
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+	own_raise_descriptor_limit();
 	if (!getpriority(PRIO_PROCESS, 0))
 		setpriority(PRIO_PROCESS, 0, NICENESS);
 }

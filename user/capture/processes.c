@@ -38,6 +38,7 @@ struct processes {
 	VEC(u32) changed_ids;
 	u64 repaired_losses;
 	bool mappings_lost;
+	bool noted_unopened;
 	u32 host;
 };
 
@@ -122,6 +123,20 @@ static void mark_changed(struct processes *processes, struct tracee *tracee, u64
 	vec_push(&processes->changed_ids, tracee->process.id);
 }
 
+static void note_unopened(struct processes *processes, const struct process *process)
+{
+	const struct object *object =
+		processes->noted_unopened ? NULL : process_unopened_file(process);
+
+	if (!object)
+		return;
+	processes->noted_unopened = true;
+	stream_note(
+		processes->stream,
+		"Some files were gone, or closed to us, and have no probes or names. The first was %s.",
+		object->path);
+}
+
 void processes_announce(struct processes *processes, struct process *process)
 {
 	struct tracee *tracee = tracee_of(process);
@@ -131,6 +146,7 @@ void processes_announce(struct processes *processes, struct process *process)
 	if (!is_due || !process_is_traced(process))
 		return;
 	tracee->announced = true;
+	note_unopened(processes, process);
 	processes->listener.changed(processes->listener.context, process);
 }
 
@@ -210,19 +226,18 @@ static void add_mapping(void *context, const struct mapped_file *file)
 			objects_open(reading->objects, reading->process->live_tid, 0, file));
 }
 
-/* False if we may not. */
+/* False if we may not. New kernels show us mappings whose files are closed to us. */
 static bool read_from_proc(struct processes *processes, struct tracee *tracee)
 {
 	struct process *process = &tracee->process;
 
 	process->live_tid = proc_live_tid(process->pid, 0) ?: process->pid;
 
-	bool permitted = proc_visit_code(process->live_tid, add_mapping,
-					 &(struct reading){ processes->objects, process }) ||
-			 errno != EACCES;
+	bool listed = proc_visit_code(process->live_tid, add_mapping,
+				      &(struct reading){ processes->objects, process });
 
 	select_if_matching(processes, tracee, clock_now_ns());
-	return permitted;
+	return (listed && !process_unopened_file(process)) || !proc_is_forbidden(process->live_tid);
 }
 
 struct process *processes_adopt(struct processes *processes, u32 id, u32 pid, const char *comm)

@@ -16,6 +16,7 @@ int jvm_main(int argc, char **argv);
 int report_main(int argc, char **argv);
 int diff_main(int argc, char **argv);
 int list_main(int argc, char **argv);
+int doctor_main(int argc, char **argv);
 
 /* One line on standard error, safe for text from a target. */
 void cli_say(const char *format, ...) PRINTF_LIKE(1);

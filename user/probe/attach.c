@@ -186,6 +186,8 @@ bool probes_attach(struct attacher *attacher, const struct probe_request *reques
 
 	error_set(err, cause, "cannot attach %zu probes to %s in process %u", request->count,
 		  request->object->path, request->process->pid);
+	if (cause == EACCES)
+		return error_advise(err, "without uprobe_multi it takes root, or CAP_SYS_ADMIN");
 	if (cause == EMFILE)
 		return error_advise(
 			err, "this kernel takes a descriptor for each, so raise `ulimit -Hn`");

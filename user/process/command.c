@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -15,7 +16,9 @@ enum {
 struct command {
 	const char *name;
 	int pid;
-	int socket; /* A byte releases the child, which answers only with exec's errno. */
+	/* The child sends a byte when it is ready, and is released by one. Then only exec's errno.
+	 */
+	int socket;
 	bool released;
 	bool exited;
 	int status;
@@ -23,7 +26,9 @@ struct command {
 
 static _Noreturn void run_child(char **argv, int socket)
 {
-	if (read(socket, &(char){ 0 }, 1) != 1)
+	/* The keeper is our sibling, and Yama by default lets only ancestors trace. */
+	prctl(PR_SET_PTRACER, getppid());
+	if (send(socket, "", 1, MSG_NOSIGNAL) != 1 || read(socket, &(char){ 0 }, 1) != 1)
 		_exit(EXIT_FAILURE);
 	execvp(argv[0], argv);
 
@@ -48,6 +53,8 @@ struct command *command_fork(char **argv, struct error *err)
 		close(ours);
 		run_child(argv, theirs);
 	}
+	close(take_fd(&theirs));
+	recv(ours, &(char){ 0 }, 1, 0);
 	/* If our parent left SIGCHLD ignored, the kernel would discard the exit status. */
 	signal(SIGCHLD, SIG_DFL);
 

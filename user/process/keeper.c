@@ -200,7 +200,9 @@ struct keeper *keeper_start(int pid, struct error *err)
 	if (keeper->pid > 0 && recv(keeper->socket, &cause, sizeof(cause), 0) > 0 && !cause)
 		return keeper;
 	error_set(err, cause, "cannot hold the command with ptrace while its probes go in");
-	error_advise(err, "run as root or with CAP_SYS_PTRACE, and not under a debugger");
+	error_advise(
+		err,
+		"run it under no debugger, and as root or with kernel.yama.ptrace_scope below 2");
 	keeper_stop(keeper);
 	return NULL;
 }

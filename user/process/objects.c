@@ -121,8 +121,7 @@ static bool link_leads_to(const char *link, const char *path)
 /* By now the range may hold another file, or the path may, so each way in is checked. */
 static int open_through_thread(u32 tid, const struct mapped_file *file, const char *path)
 {
-	scoped_free char *range =
-		xasprintf("/proc/%u/map_files/%llx-%llx", tid, file->start, file->end);
+	scoped_free char *range = proc_map_file_path(tid, file);
 	scoped_free char *executable = xasprintf("/proc/%u/exe", tid);
 	scoped_fd by_range = open_regular(NULL, range);
 

@@ -116,6 +116,14 @@ u32 proc_live_tid(u32 pid, u32 leaving)
 	return 0;
 }
 
+bool proc_is_forbidden(u32 tid)
+{
+	scoped_free char *path = xasprintf("/proc/%u/root", tid);
+	scoped_fd root = open(path, O_PATH | O_CLOEXEC);
+
+	return root < 0 && errno == EACCES;
+}
+
 /* "START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH" */
 static bool parse_code_mapping(char *line, struct mapped_file *file)
 {
@@ -147,6 +155,11 @@ bool proc_visit_code(u32 tid, void (*visit)(void *context, const struct mapped_f
 		if (parse_code_mapping(line, &file))
 			visit(context, &file);
 	return maps;
+}
+
+char *proc_map_file_path(u32 tid, const struct mapped_file *file)
+{
+	return xasprintf("/proc/%u/map_files/%llx-%llx", tid, file->start, file->end);
 }
 
 int proc_open_in_root(u32 tid, const char *path)

@@ -30,9 +30,15 @@ char *proc_memberships(u32 tid);
  */
 u32 proc_live_tid(u32 pid, u32 leaving);
 
+/* Whether we lack the right to look into a thread's memory and files. */
+bool proc_is_forbidden(u32 tid);
+
 /* Visits each executable mapping. False, with errno set, if they cannot be read. */
 bool proc_visit_code(u32 tid, void (*visit)(void *context, const struct mapped_file *file),
 		     void *context);
+
+/* The link to the very file that is mapped, even if it is deleted. The caller frees it. */
+char *proc_map_file_path(u32 tid, const struct mapped_file *file);
 
 /* Opens a regular file by a thread's own path for it, without leaving its root. Or -1. */
 int proc_open_in_root(u32 tid, const char *path);

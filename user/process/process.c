@@ -76,6 +76,18 @@ const struct mapping *process_mapping_at(const struct process *process, u64 addr
 	return &mappings->items[index];
 }
 
+const struct object *process_unopened_file(const struct process *process)
+{
+	vec_each(mapping, &process->mappings) {
+		const struct object *object = mapping->object;
+
+		if (object && object->fd < 0 && object->path[0] == '/' &&
+		    !text_starts(object->path, "/dev/zero"))
+			return object;
+	}
+	return NULL;
+}
+
 bool mapping_bias(const struct mapping *mapping, u64 *bias)
 {
 	struct binary *binary = mapping->object ? object_binary(mapping->object) : NULL;

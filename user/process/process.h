@@ -63,6 +63,9 @@ void mappings_free(struct mappings *mappings);
 
 const struct mapping *process_mapping_at(const struct process *process, u64 address);
 
+/* A file that it maps and that we could not open, or NULL. */
+const struct object *process_unopened_file(const struct process *process);
+
 /* What to add to the addresses of a mapping's binary to get the process's. */
 bool mapping_bias(const struct mapping *mapping, u64 *bias);
 

@@ -6,7 +6,7 @@
 #include "capture/spans/x86_calibration.h"
 #include "probe/attach.h"
 #include "probe/function_plan.h"
-#include "process/proc_fs.h"
+#include "process/own.h"
 #include "spans.h"
 #include "util/clock.h"
 
@@ -57,16 +57,10 @@ static void add_sites(struct phasetrace_bpf *bpf)
 	bpf_hash_put(bpf->maps.sites, &(u32){ SITE_FOR_RETURNS }, &site);
 }
 
-static bool attach(struct capture *capture, const struct mapping *code, struct probe_links *links,
-		   struct error *err)
+static bool attach(struct capture *capture, const struct mapping *code, u64 bias,
+		   struct probe_links *links, struct error *err)
 {
 	struct process self = { .pid = getpid(), .live_tid = getpid() };
-	u64 bias;
-
-	if (!mapping_bias(code, &bias))
-		return error_set(err, 0,
-				 "cannot read our own executable, to measure what probes cost");
-
 	const struct probe_point points[] = {
 		{ (u64)calibrate_emulated - bias, .cookie = SITE_FOR_ENTRIES },
 		{ (u64)calibrate_stepped - bias, .cookie = SITE_FOR_ENTRIES },
@@ -83,19 +77,6 @@ static bool attach(struct capture *capture, const struct mapping *code, struct p
 
 	return probes_attach(capture_attacher(capture), &request, links, err) &&
 	       probes_attach(capture_attacher(capture), &return_request, links, err);
-}
-
-struct own_code {
-	struct objects *objects;
-	struct mapping mapping;
-};
-
-static void open_if_ours(void *context, const struct mapped_file *file)
-{
-	struct own_code *own = context;
-
-	if (file->start <= (u64)calibrate_return && (u64)calibrate_return < file->end)
-		own->mapping = objects_open(own->objects, getpid(), 0, file);
 }
 
 static bool run_traced(struct phasetrace_bpf *bpf, u32 *call_ns, struct error *err)
@@ -116,17 +97,19 @@ static bool run_traced(struct phasetrace_bpf *bpf, u32 *call_ns, struct error *e
 
 bool probe_costs_measure(struct capture *capture, u32 *costs_ns, struct error *err)
 {
-	struct own_code own = { objects_new() };
+	struct objects *objects = objects_new();
 	struct probe_links links = {};
+	struct mapping code;
+	u64 bias;
 
-	proc_visit_code(getpid(), open_if_ours, &own);
 	add_sites(capture_bpf(capture));
 
-	bool measured = attach(capture, &own.mapping, &links, err) &&
+	bool measured = own_code_find(objects, calibrate_return, &code, &bias, err) &&
+			attach(capture, &code, bias, &links, err) &&
 			run_traced(capture_bpf(capture), costs_ns, err);
 
 	probes_remove(capture_attacher(capture), &links);
-	objects_free(own.objects);
+	objects_free(objects);
 
 	/* Each call also had an emulated entry. */
 	u32 entry_ns = costs_ns[PROBE_EMULATED] / 2;

@@ -1,0 +1,13 @@
+/* The collector's own process. */
+#pragma once
+
+#include "process/objects.h"
+
+bool own_has_capability(int capability);
+
+/* Raises the limit on descriptors as far as we may, and returns it. */
+u64 own_raise_descriptor_limit(void);
+
+/* The mapping that holds a function of ours, for probing it, and its mapping_bias(). */
+bool own_code_find(struct objects *objects, void (*function)(void), struct mapping *code, u64 *bias,
+		   struct error *err);
