@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <sys/pidfd.h>
-#include <sys/resource.h>
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
 
@@ -21,8 +20,6 @@
 #define TICK_NS (250 * NS_PER_MS)
 #define TICKS_PER_COLLECT 2
 #define USUAL_BUFFER_BYTES (8 << 20)
-/* Enough to keep up with targets that saturate every CPU, and so to lose no events. */
-#define NICENESS (-10)
 
 struct capture {
 	struct capture_settings settings;
@@ -39,6 +36,7 @@ struct capture {
 	VEC(int) pidfds;
 	size_t running; /* Of the processes that the target names. */
 	u64 drain_until_ns;
+	u64 drained_bytes;
 	bool backlog;
 	bool ended;
 	bool stopped;
@@ -80,6 +78,7 @@ static int on_record(void *context, void *data, size_t size)
 	struct capture *capture = context;
 	const struct record_header *record = data;
 
+	capture->drained_bytes += size;
 	processes_catch_up(capture->processes, record->time_ns);
 	if (record->kind == RECORD_PROCESS)
 		processes_handle(capture->processes, data);
@@ -105,7 +104,11 @@ static void drain(void *context)
 
 	/* Records of two CPUs can be a little out of order. */
 	capture->drain_until_ns = now_ns + NS_PER_MS;
+	capture->drained_bytes = 0;
 	capture->backlog = ring_buffer__consume(capture->ring) < 0;
+	/* Preempting the target distorts its times, so it is only for when events could be lost. */
+	if (capture->drained_bytes > capture->bpf->rodata->ring_bytes / 2)
+		own_raise_priority();
 	processes_catch_up(capture->processes, now_ns);
 }
 
@@ -236,14 +239,6 @@ static void emit_begin(struct capture *capture)
 	stream_emit(capture->stream, &event);
 }
 
-/* Old kernels take a descriptor for each probe, and we take one for each mapped file. */
-static void raise_own_limits(void)
-{
-	own_raise_descriptor_limit();
-	if (!getpriority(PRIO_PROCESS, 0))
-		setpriority(PRIO_PROCESS, 0, NICENESS);
-}
-
 static bool set_up(struct capture *capture, struct error *err)
 {
 	const struct capture_settings *settings = &capture->settings;
@@ -252,7 +247,7 @@ static bool set_up(struct capture *capture, struct error *err)
 
 	if (!add_holds(capture, err))
 		return false;
-	raise_own_limits();
+	own_raise_descriptor_limit();
 	if (!load(capture, err) ||
 	    !(capture->processes = processes_new(settings->target, capture->bpf, capture->stream,
 						 listener, err)))

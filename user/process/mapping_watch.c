@@ -10,6 +10,7 @@
 #include <bpf/libbpf.h>
 #include <linux/perf_event.h>
 
+#include "process/own.h"
 #include "util/clock.h"
 
 #define RING_PAGES 32
@@ -105,6 +106,7 @@ static void *watch_rings(void *context)
 	struct pollfd fds[] = { { watch->stop_fd, POLLIN },
 				{ perf_buffer__epoll_fd(watch->rings), POLLIN } };
 
+	own_raise_priority();
 	while (poll(fds, ARRAY_SIZE(fds), -1) < 0 || !fds[0].revents) {
 		pthread_mutex_lock(&watch->lock);
 		perf_buffer__consume(watch->rings);

@@ -9,6 +9,8 @@
 
 /* The default of fs.nr_open, which no process may exceed. */
 #define MOST_DESCRIPTORS (1 << 20)
+/* Enough to keep up with targets that saturate every CPU. */
+#define URGENT_NICENESS (-10)
 
 bool own_has_capability(int capability)
 {
@@ -17,6 +19,12 @@ bool own_has_capability(int capability)
 
 	syscall(SYS_capget, &header, sets);
 	return sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability);
+}
+
+void own_raise_priority(void)
+{
+	if (!getpriority(PRIO_PROCESS, gettid()))
+		setpriority(PRIO_PROCESS, gettid(), URGENT_NICENESS);
 }
 
 u64 own_raise_descriptor_limit(void)

@@ -5,7 +5,13 @@
 
 bool own_has_capability(int capability);
 
-/* Raises the limit on descriptors as far as we may, and returns it. */
+/* Puts the calling thread ahead of busy targets, unless the user has chosen its niceness. */
+void own_raise_priority(void);
+
+/*
+ * Raises the limit as far as we may, and returns it. Each mapped file takes a descriptor, and on
+ * old kernels so does each probe.
+ */
 u64 own_raise_descriptor_limit(void);
 
 /* The mapping that holds a function of ours, for probing it, and its mapping_bias(). */
