@@ -23,6 +23,7 @@
 
 #define ROUNDS 10
 #define STACK_BYTES (256 * 1024)
+#define OPTIONAL static inline __attribute__((unused))
 
 typedef void step(void);
 
@@ -35,48 +36,48 @@ PROBED long through(step *inner, long round)
 	return round + 1;
 }
 
-static inline void rounds(step *inner)
+OPTIONAL void rounds(step *inner)
 {
 	for (long round = 0; round < ROUNDS;)
 		printf("round %ld\n", round = through(inner, round));
 }
 
-static inline void nothing(void)
+OPTIONAL void nothing(void)
 {
 }
 
 static jmp_buf landing;
 
-static inline void jump_back(void)
+OPTIONAL void jump_back(void)
 {
 	longjmp(landing, 1);
 }
 
-static inline void catch_jump(void)
+OPTIONAL void catch_jump(void)
 {
 	if (!setjmp(landing))
 		through(jump_back, 0);
 }
 
-static inline void long_jumps(void)
+OPTIONAL void long_jumps(void)
 {
 	rounds(catch_jump);
 }
 
-static inline void say(const char *const *text)
+OPTIONAL void say(const char *const *text)
 {
 	puts(*text);
 }
 
 /* With -fexceptions, only the unwinder runs the cleanup. */
-static inline void *end_inside(void *ending)
+OPTIONAL void *end_inside(void *ending)
 {
-	const char *text __attribute__((cleanup(say))) = "cleaned up";
+	const char *text __attribute__((cleanup(say), unused)) = "cleaned up";
 
 	return (void *)through(ending, 0);
 }
 
-static inline void in_threads(step *ending)
+OPTIONAL void in_threads(step *ending)
 {
 	pthread_t thread;
 
@@ -86,35 +87,35 @@ static inline void in_threads(step *ending)
 	}
 }
 
-static inline void cancel_self(void)
+OPTIONAL void cancel_self(void)
 {
 	pthread_cancel(pthread_self());
 	pause();
 }
 
-static inline void cancellation(void)
+OPTIONAL void cancellation(void)
 {
 	in_threads(cancel_self);
 }
 
-static inline void exit_self(void)
+OPTIONAL void exit_self(void)
 {
 	pthread_exit(NULL);
 }
 
-static inline void thread_exits(void)
+OPTIONAL void thread_exits(void)
 {
 	in_threads(exit_self);
 }
 
-static inline void count_frames(void)
+OPTIONAL void count_frames(void)
 {
 	void *frames[64];
 
 	printf("%d frames\n", backtrace(frames, 64));
 }
 
-static inline void backtraces(void)
+OPTIONAL void backtraces(void)
 {
 	rounds(count_frames);
 }
@@ -125,19 +126,19 @@ static ucontext_t contexts[2];
 static void *stack_pointers[2];
 static int side;
 
-static inline void swap_context(void)
+OPTIONAL void swap_context(void)
 {
 	side = !side;
 	swapcontext(&contexts[!side], &contexts[side]);
 }
 
-static inline void swap_for_ever(void)
+OPTIONAL void swap_for_ever(void)
 {
 	for (;;)
 		through(swap_context, 0);
 }
 
-static inline void library_coroutines(void)
+OPTIONAL void library_coroutines(void)
 {
 	getcontext(&contexts[1]);
 	contexts[1].uc_stack = (stack_t){ .ss_sp = other_stack, .ss_size = STACK_BYTES };
@@ -152,7 +153,7 @@ static __attribute__((naked, noinline, unused)) void switch_stacks(void **save, 
 		"pop %r15; pop %r14; pop %r13; pop %r12; pop %rbp; pop %rbx; ret");
 }
 
-static inline void switch_sides(void)
+OPTIONAL void switch_sides(void)
 {
 	static void (*volatile const opaque)(void **, void *) = switch_stacks;
 
@@ -160,13 +161,13 @@ static inline void switch_sides(void)
 	opaque(&stack_pointers[!side], stack_pointers[side]);
 }
 
-static inline void switch_for_ever(void)
+OPTIONAL void switch_for_ever(void)
 {
 	for (;;)
 		through(switch_sides, 0);
 }
 
-static inline void own_coroutines(void)
+OPTIONAL void own_coroutines(void)
 {
 	const int saved_registers = 6;
 	void **start = (void **)(other_stack + STACK_BYTES) - 2;
@@ -176,18 +177,18 @@ static inline void own_coroutines(void)
 	rounds(switch_sides);
 }
 
-static inline void handle(int number)
+OPTIONAL void handle(int number)
 {
 	through(nothing, 0);
 }
 
-static inline void interrupt(void)
+OPTIONAL void interrupt(void)
 {
 	raise(SIGUSR1);
 }
 
 /* The handler's stack lies above the frames that it interrupts. */
-static inline void alternate_stack(void)
+OPTIONAL void alternate_stack(void)
 {
 	char stack[STACK_BYTES];
 
@@ -197,7 +198,7 @@ static inline void alternate_stack(void)
 	rounds(interrupt);
 }
 
-static inline void seccomp_filter(void)
+OPTIONAL void seccomp_filter(void)
 {
 	struct sock_filter only_write_and_exit[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
@@ -216,17 +217,17 @@ static inline void seccomp_filter(void)
 	rounds(nothing);
 }
 
-static inline void find_next(void)
+OPTIONAL void find_next(void)
 {
 	puts(dlsym(RTLD_NEXT, "puts") ? "found" : dlerror());
 }
 
-static inline void symbol_lookups(void)
+OPTIONAL void symbol_lookups(void)
 {
 	rounds(find_next);
 }
 
-static inline void spawn(void)
+OPTIONAL void spawn(void)
 {
 	int status;
 
@@ -236,13 +237,13 @@ static inline void spawn(void)
 	printf("child gave %d\n", WEXITSTATUS(status));
 }
 
-static inline void vforks(void)
+OPTIONAL void vforks(void)
 {
 	rounds(spawn);
 }
 
 /* Until the library arrives, this is a program in which the trampoline is harmless. */
-static inline void late_exceptions(void)
+OPTIONAL void late_exceptions(void)
 {
 	rounds(nothing);
 

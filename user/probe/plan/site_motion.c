@@ -55,7 +55,7 @@ struct holdings holdings_at_entry(void)
 {
 	struct holdings holdings = {};
 
-	for (u8 reg = 0; reg < REG_COUNT; reg++)
+	for (int reg = 0; reg < REG_COUNT; reg++)
 		holdings.of[reg] = (struct register_move){ reg, reg, WORD_BYTES };
 	return holdings;
 }
@@ -66,7 +66,7 @@ void holdings_advance(struct holdings *holdings, const struct instruction *instr
 	struct register_move copied = holdings->of[move->from];
 
 	holdings->memory_changed |= instruction->memory.stores;
-	for (u8 reg = 0; reg < REG_COUNT; reg++) {
+	for (int reg = 0; reg < REG_COUNT; reg++) {
 		if (instruction_writes(instruction, reg))
 			holdings->of[reg].bytes = 0;
 	}
@@ -87,7 +87,7 @@ static bool find_holder(const void *context, u8 *reg, u8 bytes, s64 *offset)
 	const struct holdings *holdings = context;
 	const struct register_move *holder = &holdings->of[*reg];
 
-	for (u8 other = 0; other < REG_COUNT && !holds(holder, *reg, bytes); other++)
+	for (int other = 0; other < REG_COUNT && !holds(holder, *reg, bytes); other++)
 		holder = &holdings->of[other];
 	if (!holds(holder, *reg, bytes))
 		return false;

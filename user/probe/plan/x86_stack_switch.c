@@ -120,7 +120,7 @@ static bool track(struct own_frame *frame, const struct instruction *instruction
 	if (memory->stores && is_own(frame, instruction->source) && is_own(frame, memory->base) &&
 	    !is_own_slot(frame, memory))
 		vec_push(&frame->slots, memory->displacement);
-	for (u8 reg = 0; reg < REG_COUNT; reg++) {
+	for (int reg = 0; reg < REG_COUNT; reg++) {
 		if (instruction_writes(instruction, reg) && yields_own(frame, instruction, reg))
 			registers |= REG_BIT(reg);
 	}
