@@ -9,6 +9,7 @@ const volatile bool is_sampling;
 const volatile __u64 sample_interval_ns = 1;
 const volatile __u64 kernel_tick_ns;
 const volatile bool sampling_a_clock;
+const volatile bool sample_only_in_phases;
 
 /* How many intervals all samples stand for, the lost ones too. */
 __u64 sampled_intervals;
@@ -86,6 +87,10 @@ int on_sample(struct bpf_perf_event_data *ctx)
 		struct open_phases phases = {};
 
 		open_phases_find(regs[REG_SP], regs[REG_14], &phases);
+		if (sample_only_in_phases && !phases.nest && !phases.cycle) {
+			walker->taken = 0;
+			return 0;
+		}
 		walker->record.period = period;
 		walker->record.nest = phases.nest;
 		walker->record.cycle = phases.cycle;

@@ -1,7 +1,7 @@
 /* What the parts of the span programs share. */
 #pragma once
 
-#include "common.h"
+#include "open_spans.h"
 #include "spans.h"
 
 DEFINE_HASH(open_spans, struct span_key, struct open_span, 1);
@@ -12,18 +12,6 @@ struct context_state {
 	__u64 depth;
 };
 DEFINE_HASH(contexts, struct span_key, struct context_state, 1);
-
-/* Finds the key's value, or adds it as zeroes. NULL if the map is full. */
-static __always_inline void *hash_find_or_add(void *map, const void *key)
-{
-	static const char zeroes[256];
-	void *value = bpf_map_lookup_elem(map, key);
-
-	if (value)
-		return value;
-	bpf_map_update_elem(map, key, zeroes, BPF_NOEXIST);
-	return bpf_map_lookup_elem(map, key);
-}
 
 /* Where a thread is, for telling which spans are still around it. */
 struct stack_place {
@@ -75,7 +63,5 @@ extern int nest_inside(__u32 parent, __u32 label);
 /* In cycles.bpf.c. cycle_begin() returns the new cycle. */
 extern int cycle_begin(const struct thread_state *thread, __u32 label, __u64 now_ns);
 extern int cycle_end(const struct thread_state *thread, __u32 cycle, __u64 now_ns);
-extern int cycle_newest(__u32 process);
 /* Whether the cycle is open. Its end then tells user space to look for merged spans. */
 extern int cycle_admits_merge(__u32 process, __u32 cycle);
-extern const volatile bool has_cycles;

@@ -6,7 +6,8 @@ DEFINE_HASH(totals, struct totals_key, struct totals, 1);
 
 DEFINE_HASH(merged_spans, struct merged_key, struct merged_spans, 1);
 
-const volatile bool send_every_span;
+/* Spans this long are sent one by one. */
+const volatile __u64 least_sent_ns;
 
 static __always_inline struct totals *totals_of(const struct thread_state *thread,
 						const struct open_span *span, __u32 bucket)
@@ -36,6 +37,7 @@ static __always_inline bool send_span(const struct site *site, const struct thre
 		.recursive_ns = duration_ns - remainder_of(duration_ns, span->recursive_ns),
 		.self_ns = remainder_of(duration_ns, span->children_ns),
 		.items = span->items,
+		.faults = span->flags & SPAN_IS_SPLIT ? span->gauges.values[GAUGE_FAULTS] : 0,
 	};
 	__u64 size = offsetof(struct record_span, result);
 
@@ -77,6 +79,14 @@ static __noinline bool merge_span(struct thread_state *thread, const struct open
 	return true;
 }
 
+static __always_inline bool is_wanted_singly(struct thread_state *thread,
+					     const struct open_span *span, __u64 duration_ns)
+{
+	if (duration_ns >= least_sent_ns)
+		return true;
+	return has_cycles && span->cycle && !merge_span(thread, span, duration_ns);
+}
+
 __noinline int span_report(const struct site *site, struct thread_state *thread,
 			   const struct open_span *span, __u64 duration_ns)
 {
@@ -94,14 +104,17 @@ __noinline int span_report(const struct site *site, struct thread_state *thread,
 			sums->min_ns = duration_ns;
 		if (duration_ns > sums->max_ns)
 			sums->max_ns = duration_ns;
+		if (has_schedules && span->flags & SPAN_IS_SPLIT) {
+			sums->split_ns += duration_ns;
+			for (int i = 0; i < GAUGES; i++)
+				sums->gauges.values[i] += span->gauges.values[i];
+		}
 		barrier();
 		sums->steps[bucket % HISTOGRAM_STEPS]++;
 	} else {
 		purpose |= SPAN_FOR_TOTALS;
 	}
-	if (!(span->flags & SPAN_IS_CYCLE) &&
-	    (send_every_span ||
-	     (has_cycles && span->cycle && !merge_span(thread, span, duration_ns))))
+	if (!(span->flags & SPAN_IS_CYCLE) && is_wanted_singly(thread, span, duration_ns))
 		purpose |= SPAN_FOR_TIMELINE;
 	if (site->slow_ns && duration_ns >= site->slow_ns)
 		purpose |= SPAN_FOR_SLOW_CALL;

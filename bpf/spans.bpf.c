@@ -31,7 +31,6 @@ __s64 cached_spans;
 /* One site's view of a hit. */
 struct hit {
 	__u64 sp;
-	__u64 flags;
 	__u64 goroutine;
 	__u64 since_ns;
 	__u32 site;
@@ -39,7 +38,8 @@ struct hit {
 	struct span_key key;
 	struct stack_place place;
 	/* One more than the enum stack_origin of the callers that a slow call wants sent. */
-	__u64 callers;
+	__u32 callers;
+	__u32 flags;
 };
 
 static bool send_alarm(enum record_kind kind, const struct thread_state *thread)
@@ -120,7 +120,7 @@ static __always_inline bool same_span(const struct span_key *a, const struct spa
 
 static __always_inline struct open_span *find_span(const struct span_key *key)
 {
-	return key->phase ? bpf_map_lookup_elem(&open_spans, key) : NULL;
+	return key->phase ? bpf_map_lookup_elem(&open_spans, copy_of(*key)) : NULL;
 }
 
 /* The span at `key`, if it has been open since before `inner` began. */
@@ -168,6 +168,11 @@ __noinline int span_finish(const struct site *site, struct thread_state *thread,
 	outer = find_around(&span->recurses_in, span);
 	if (outer)
 		outer->recursive_ns += duration_ns;
+
+	if (has_schedules && thread && span->thread != thread->id)
+		span->flags &= ~SPAN_IS_SPLIT;
+	if (has_schedules && span->flags & SPAN_IS_SPLIT)
+		gauges_advance(&span->gauges);
 
 	bool is_slow = span_report(site, thread, span, duration_ns);
 
@@ -274,7 +279,7 @@ static __always_inline bool may_lead_back(const struct site *site, const struct 
 static __always_inline struct open_span *
 claim_span(const struct site *site, struct thread_state *thread, const struct hit *hit)
 {
-	struct open_span *span = hash_find_or_add(&open_spans, &hit->key);
+	struct open_span *span = hash_find_or_add(&open_spans, copy_of(hit->key));
 
 	if (!span) {
 		count_lost_event();
@@ -341,7 +346,7 @@ __noinline int span_enter(const struct site *site, struct thread_state *thread,
 		return 0;
 	if (site_has(site, OPERAND_FILTER) && !site_filter_passes(site)) {
 		if (!(span->flags & SPAN_CACHED))
-			bpf_map_delete_elem(&open_spans, &hit->key);
+			bpf_map_delete_elem(&open_spans, copy_of(hit->key));
 		return 0;
 	}
 
@@ -363,6 +368,14 @@ __noinline int span_enter(const struct site *site, struct thread_state *thread,
 		span->cycle = cycle_newest(thread->process);
 	if (innermost)
 		*innermost = hit->key;
+
+	/* A goroutine, or a pair with a key, does not stay on its thread. */
+	if (has_schedules && site->pairing != PAIR_BY_GOROUTINE && site->pairing != PAIR_BY_KEY &&
+	    !span->recurses_in.phase) {
+		span->flags |= SPAN_IS_SPLIT;
+		span->gauges = (struct gauges){};
+		gauges_advance(&span->gauges);
+	}
 
 	/* Last, so that the span holds as little of our own time as it can. */
 	span->start_ns = bpf_ktime_get_ns();
@@ -430,7 +443,7 @@ __noinline int span_exit(const struct site *site, struct thread_state *thread, s
 	if (innermost && same_span(innermost, &hit->key))
 		*innermost = span->parent;
 	if (!(span->flags & SPAN_CACHED))
-		bpf_map_delete_elem(&open_spans, &hit->key);
+		bpf_map_delete_elem(&open_spans, copy_of(hit->key));
 	return 0;
 }
 
@@ -459,14 +472,11 @@ static __always_inline void charge(const struct site *site, struct thread_state 
 }
 
 /* Runs hit->site, and moves it on to the next. */
-__noinline int span_run_site(struct hit *hit)
+static __always_inline int span_run_site(struct hit *hit)
 {
-	if (!hit)
-		return 0;
-
 	struct thread_state *thread = current_thread();
 	struct attachment_state *attachment = array_at(&attachments, hit->attachment);
-	const struct site *site = bpf_map_lookup_elem(&sites, &hit->site);
+	const struct site *site = bpf_map_lookup_elem(&sites, copy_of(hit->site));
 
 	hit->site = 0;
 	if (!thread || !attachment || !site)
@@ -501,8 +511,7 @@ static __always_inline void send_callers(struct pt_regs *regs, enum stack_origin
 		count_lost_event();
 }
 
-SEC("uprobe.s")
-int on_site(struct pt_regs *regs)
+static __always_inline int run_sites(struct pt_regs *regs)
 {
 	__u64 cookie = bpf_get_attach_cookie(regs);
 	struct hit hit = {
@@ -517,4 +526,19 @@ int on_site(struct pt_regs *regs)
 	if (has_slow_calls && hit.callers)
 		send_callers(regs, hit.callers - 1);
 	return 0;
+}
+
+SEC("uprobe.s")
+int on_site(struct pt_regs *regs)
+{
+	return run_sites(regs);
+}
+
+SEC("uprobe")
+int on_counted_site(struct pt_regs *regs)
+{
+	if (!counter_count)
+		return 0;
+	counters_sample();
+	return run_sites(regs);
 }

@@ -1,9 +1,8 @@
 /* Follows fork, exec and exit, and gives each traced process and thread an id. */
-#include "common.h"
+#include "visible_pid.h"
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
-#define PF_EXITING 0x4
 #define SIGNAL_GROUP_EXIT 0x4
 #define SIGCHLD 17
 #define SIGSTOP 19
@@ -33,15 +32,6 @@ __u32 stops_sent;
 /* Processes that we follow in case they come to match the target, by id. */
 DEFINE_HASH(ignored_processes, __u32, __u8, MAX_PROCESSES);
 
-static void read_upid(struct pid *pid, __u32 level, int *number, __u64 *namespace)
-{
-	struct upid *upid = (void *)pid + bpf_core_field_offset(struct pid, numbers) +
-			    (__u64)level * bpf_core_type_size(struct upid);
-
-	*number = BPF_CORE_READ(upid, nr);
-	*namespace = (__u64)BPF_CORE_READ(upid, ns);
-}
-
 /* User space runs this once, to make itself known. */
 SEC("raw_tp")
 int learn_namespace(void *ctx)
@@ -53,24 +43,6 @@ int learn_namespace(void *ctx)
 	our_level = BPF_CORE_READ(pid, level);
 	read_upid(pid, our_level, &number, &our_namespace);
 	return 0;
-}
-
-/* 0 if we cannot see the task. */
-static __u32 visible_tid(struct task_struct *task)
-{
-	struct pid *pid = BPF_CORE_READ(task, thread_pid);
-	__u64 namespace;
-	int number;
-
-	if (!pid || BPF_CORE_READ(pid, level) < our_level)
-		return 0;
-	read_upid(pid, our_level, &number, &namespace);
-	return namespace == our_namespace ? number : 0;
-}
-
-static __u32 visible_pid(struct task_struct *task)
-{
-	return visible_tid(BPF_CORE_READ(task, group_leader));
 }
 
 static __u32 process_id(__u32 pid)

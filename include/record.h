@@ -18,6 +18,8 @@ enum record_kind {
 	RECORD_JVM_TIMES,
 	RECORD_TOO_DEEP,
 	RECORD_OVER_BUDGET,
+	RECORD_WAIT,
+	RECORD_WAIT_STACK,
 };
 
 struct record_header {

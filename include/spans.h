@@ -2,6 +2,7 @@
 #pragma once
 
 #include "histogram.h"
+#include "schedule.h"
 #include "site.h"
 #include "tracee.h"
 
@@ -58,6 +59,7 @@ enum span_flags {
 	SPAN_IS_CYCLE = 4,
 	SPAN_HAS_FRAME = 8,
 	SPAN_CONTINUED = 16, /* It has passed a site that has SITE_CONTINUES. */
+	SPAN_IS_SPLIT = 32,
 };
 
 /* The `open_spans` map, by struct span_key. */
@@ -81,6 +83,8 @@ struct open_span {
 	struct span_key parent;
 	struct span_key recurses_in; /* The nearest span of its label around it. */
 	__u64 arguments[SITE_ARGUMENTS];
+	/* With SPAN_IS_SPLIT: the thread's at the start, and at the end what they have gained. */
+	struct gauges gauges;
 };
 
 /* The `totals` map. Only a key's own thread writes to it, and the figures only grow. */
@@ -101,6 +105,8 @@ struct totals {
 	__u64 min_ns;
 	__u64 max_ns;
 	__u64 items;
+	__u64 split_ns; /* The time of the spans that `gauges` is of. */
+	struct gauges gauges;
 };
 
 /*
@@ -146,6 +152,7 @@ struct record_span {
 	__u64 recursive_ns;
 	__u64 self_ns;
 	__u64 items;
+	__u64 faults;
 	__u64 result;
 	__u64 arguments[SITE_ARGUMENTS];
 };

@@ -10,4 +10,5 @@ enum stack_end {
 	STACK_BAD_FRAME,  /* A rule led to an impossible frame. */
 	STACK_IN_TRANSIT, /* The process was in exec or exit, or the runtime was rebuilding frames.
 			   */
+	STACK_NOT_TAKEN,  /* The thread left the CPU too often for each stack to be walked. */
 };

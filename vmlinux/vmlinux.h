@@ -79,6 +79,18 @@ struct bpf_perf_event_data_kern {
 	struct perf_event *event;
 };
 
+struct cfs_rq {
+	__u64 throttled_clock_pelt_time;
+	__u64 throttled_clock_self_time; /* From Linux 6.5. */
+};
+
+struct sched_entity {
+	__u64 sum_exec_runtime;
+	__u64 prev_sum_exec_runtime;
+	__u64 nr_migrations;
+	struct cfs_rq *cfs_rq;
+};
+
 struct task_struct {
 	unsigned int flags;
 	unsigned in_execve : 1;
@@ -92,6 +104,10 @@ struct task_struct {
 	sigset_t blocked;
 	struct uprobe_task *utask;
 	struct mm_struct *mm;
+	unsigned in_iowait : 1;
+	struct sched_entity se;
+	unsigned long min_flt;
+	unsigned long maj_flt;
 	unsigned long nvcsw;
 	unsigned long nivcsw;
 	unsigned long sas_ss_sp;

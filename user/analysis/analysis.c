@@ -10,6 +10,7 @@ struct analysis *analysis_new(const struct catalog *catalog, struct cycle_option
 	cycles_init(&analysis->cycles, catalog, options);
 	jvms_init(&analysis->jvms, &analysis->cycles);
 	profile_init(&analysis->profile, catalog);
+	explanation_init(&analysis->explanation, &analysis->cycles);
 	return analysis;
 }
 
@@ -23,6 +24,7 @@ void analysis_consume(void *self, const struct event *event)
 	jvms_consume(&analysis->jvms, event);
 	profile_consume(&analysis->profile, event);
 	slow_calls_consume(&analysis->slow_calls, event);
+	explanation_consume(&analysis->explanation, event);
 }
 
 void analysis_finish(struct analysis *analysis)
@@ -32,6 +34,7 @@ void analysis_finish(struct analysis *analysis)
 	jvms_finish(&analysis->jvms);
 	profile_finish(&analysis->profile);
 	slow_calls_finish(&analysis->slow_calls);
+	explanation_finish(&analysis->explanation, &analysis->profile);
 }
 
 void analysis_free(struct analysis *analysis)
@@ -44,5 +47,6 @@ void analysis_free(struct analysis *analysis)
 	jvms_free(&analysis->jvms);
 	profile_free(&analysis->profile);
 	slow_calls_free(&analysis->slow_calls);
+	explanation_free(&analysis->explanation);
 	free(analysis);
 }

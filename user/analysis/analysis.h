@@ -7,6 +7,7 @@
 #pragma once
 
 #include "analysis/cycles.h"
+#include "analysis/explain/explanation.h"
 #include "analysis/jvms.h"
 #include "analysis/phases.h"
 #include "analysis/profile.h"
@@ -21,6 +22,7 @@ struct analysis {
 	struct jvms jvms;
 	struct profile profile;
 	struct slow_calls slow_calls;
+	struct explanation explanation;
 };
 
 struct analysis *analysis_new(const struct catalog *catalog, struct cycle_options options);

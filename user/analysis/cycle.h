@@ -14,6 +14,7 @@ enum row_kind {
 	ROW_KIND_END,
 	ROW_KIND_TERMINATION,
 	ROW_KIND_UNACCOUNTED,
+	ROW_KIND_SPLIT, /* A part of the time from Start to End: running, or a kind of wait. */
 };
 
 struct cycle_row {

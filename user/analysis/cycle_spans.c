@@ -2,18 +2,6 @@
 
 #include "analysis/phases.h"
 
-struct cell_key {
-	u32 thread, nest;
-	u64 worker_id;
-};
-
-/* One thread's spans of one nest. Times count from the cycle's start. */
-struct span_cell {
-	struct cell_key key;
-	u64 sum_ns, items;
-	u64 start_ns, end_ns;
-};
-
 struct pair {
 	u32 first, second;
 };
@@ -61,7 +49,9 @@ void cycle_spans_add(struct cycle_spans *spans, const struct cycle *cycle, const
 	cell->key = key;
 	cell->sum_ns +=
 		duration_ns - MIN(duration_ns, span->span.recursive_ns + span->span.gaps_ns);
+	cell->self_ns += span->span.self_ns;
 	cell->items += span->span.items;
+	cell->faults += span->span.faults;
 	cell->start_ns = spans->cells.count > known ? start_ns : MIN(cell->start_ns, start_ns);
 	cell->end_ns = MAX(cell->end_ns, start_ns + duration_ns);
 	intervals_add(&spans->busy, start_ns, start_ns + duration_ns);

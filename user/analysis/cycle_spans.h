@@ -5,6 +5,18 @@
 #include "analysis/intervals.h"
 #include "util/table.h"
 
+struct cell_key {
+	u32 thread, nest;
+	u64 worker_id;
+};
+
+/* One thread's spans of one nest. Times count from the cycle's start. */
+struct span_cell {
+	struct cell_key key;
+	u64 sum_ns, self_ns, items, faults;
+	u64 start_ns, end_ns;
+};
+
 struct cycle_spans {
 	VEC(struct span_cell) cells;
 	struct table by_cell;

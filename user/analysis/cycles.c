@@ -79,6 +79,8 @@ static void settle(struct cycles *cycles, struct open_cycle *open)
 	}
 	if (!(cycle->flags & CYCLE_FROM_RUNTIME))
 		cycle_spans_tabulate(&open->spans, cycles->catalog, cycle);
+	if (cycles->annotator.annotate)
+		cycles->annotator.annotate(cycles->annotator.self, cycle, &open->spans);
 	cycle_measure(cycle);
 	cycle->sequence = cycles->settled++;
 	cycle_series_add(series, cycle);
@@ -169,6 +171,25 @@ static void add_span(struct cycles *cycles, const struct event *event)
 		cycle_spans_add(&open->spans, &open->cycle, event);
 }
 
+/* It has no row, as the runtime gives its own, but says which thread each worker was. */
+static void add_gc_worker(struct cycles *cycles, const struct event *event)
+{
+	struct open_cycle *open = find(cycles, event->thread, event->gc_worker.cycle);
+	struct event span = { EVENT_SPAN, event->thread, event->time_ns,
+			      .span = { .worker = present(event->gc_worker.worker),
+					.duration_ns = event->gc_worker.duration_ns } };
+
+	if (open && open->cycle.flags & CYCLE_FROM_RUNTIME)
+		cycle_spans_add(&open->spans, &open->cycle, &span);
+}
+
+u32 cycles_thread_of(const struct cycles *cycles, const struct event *span)
+{
+	const struct open_cycle *open = find(cycles, span->thread, span->span.cycle);
+
+	return open ? open->cycle.thread : 0;
+}
+
 static void add_runtime_row(struct cycles *cycles, const struct event *event)
 {
 	const struct event_cycle_row *fields = &event->cycle_row;
@@ -206,6 +227,8 @@ void cycles_consume(struct cycles *cycles, const struct event *event)
 		begin(cycles, event);
 	} else if (event->kind == EVENT_CYCLE_END) {
 		end(cycles, event);
+	} else if (event->kind == EVENT_GC_WORKER) {
+		add_gc_worker(cycles, event);
 	} else if (event->kind == EVENT_CYCLE_ROW) {
 		add_runtime_row(cycles, event);
 	} else if (event->kind == EVENT_CAPTURE_BEGIN) {

@@ -19,6 +19,14 @@ struct cycle_listener {
 	void *self;
 };
 
+struct cycle_spans;
+
+/* Sees each cycle with its spans just before it settles, and may add rows. */
+struct cycle_annotator {
+	void (*annotate)(void *self, struct cycle *cycle, const struct cycle_spans *spans);
+	void *self;
+};
+
 struct cycle_queue {
 	TAILQ_HEAD(, open_cycle) list;
 	size_t count;
@@ -30,6 +38,7 @@ struct cycles {
 	u64 unfinished;			 /* Cycles that began and never ended. */
 	u64 late_spans;			 /* Spans that ended after their cycle had settled. */
 	VEC(struct cycle_listener) listeners;
+	struct cycle_annotator annotator;
 
 	const struct catalog *catalog;
 	struct cycle_options options;
@@ -44,6 +53,9 @@ void cycles_init(struct cycles *cycles, const struct catalog *catalog,
 void cycles_consume(struct cycles *cycles, const struct event *event);
 void cycles_finish(struct cycles *cycles);
 void cycles_free(struct cycles *cycles);
+
+/* The thread that runs the cycle of a SPAN event. 0 if that is not known. */
+u32 cycles_thread_of(const struct cycles *cycles, const struct event *span);
 
 /* Identifies the cycle that an event names, as the key of a table. */
 struct cycle_key {

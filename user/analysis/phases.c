@@ -66,13 +66,12 @@ static void add_totals(struct phase_totals *totals, const struct event_summary *
 	totals->items += summary->items;
 }
 
-static void add_summary(struct phases *phases, const struct event *event)
+static struct phase_worker *row_for(struct phases *phases, u32 thread, u32 nest, u64 worker_id)
 {
-	u32 position = node_for(phases, event->summary.nest) - 1;
-	struct phase_node *node = &phases->tree.items[position];
-	struct phase *phase = &phases->list.items[node->phase];
-	struct worker worker = worker_of(phases->catalog, event->thread, event->summary.worker);
-	struct worker_key key = { node->phase, worker_key(worker) };
+	u32 position = node_for(phases, nest) - 1;
+	struct phase *phase = &phases->list.items[phases->tree.items[position].phase];
+	struct worker worker = worker_of(phases->catalog, thread, worker_id);
+	struct worker_key key = { phase - phases->list.items, worker_key(worker) };
 	size_t known = phase->workers.count;
 	struct phase_worker *row = index_put(&phases->by_worker, &phase->workers, &key);
 
@@ -80,6 +79,17 @@ static void add_summary(struct phases *phases, const struct event *event)
 		row->worker = worker;
 	else if (row->worker.thread != worker.thread)
 		row->worker.thread = 0;
+	return row;
+}
+
+static void add_summary(struct phases *phases, const struct event *event)
+{
+	u32 position = node_for(phases, event->summary.nest) - 1;
+	struct phase_node *node = &phases->tree.items[position];
+	struct phase *phase = &phases->list.items[node->phase];
+	struct phase_worker *row =
+		row_for(phases, event->thread, event->summary.nest, event->summary.worker);
+
 	if (event->value_count)
 		row->max_ns = MAX(row->max_ns, event->summary.max_ns);
 	add_totals(&row->totals, &event->summary);
@@ -92,6 +102,10 @@ void phases_consume(struct phases *phases, const struct event *event)
 {
 	if (event->kind == EVENT_SUMMARY) {
 		add_summary(phases, event);
+	} else if (event->kind == EVENT_SPLIT) {
+		split_add(&row_for(phases, event->thread, event->split.nest, event->split.worker)
+				   ->split,
+			  event);
 	} else if (event->kind == EVENT_PHASE_PROBED) {
 		struct phase *phase = phase_for(phases, event->phase_probed.phase);
 

@@ -4,6 +4,7 @@
 #include "analysis/distribution.h"
 #include "analysis/index.h"
 #include "analysis/outline.h"
+#include "analysis/split.h"
 #include "analysis/worker.h"
 
 struct phase_totals {
@@ -16,6 +17,7 @@ struct phase_worker {
 	struct worker worker;
 	struct phase_totals totals;
 	u64 max_ns;
+	struct time_split split;
 };
 
 /* Everything under one name, wherever it was nested. */

@@ -51,16 +51,29 @@ static void add_to_owners(struct profile *profile, const struct profile_owner *a
 	}
 }
 
+static void add_samples(struct profile *profile, struct count_key key, u64 samples, u64 period)
+{
+	struct count *count = table_put(&profile->counts, &key);
+
+	if (!count->samples)
+		count->position = profile->counts.count - 1;
+	count->samples += samples;
+	count->period += period;
+	profile->period += period;
+}
+
 void profile_consume(struct profile *profile, const struct event *event)
 {
-	if (event->kind == EVENT_SAMPLE) {
-		struct count_key key = { event->thread, event->sample.stack, event->sample.nest };
-		struct count *count = table_put(&profile->counts, &key);
+	const struct event_sample *sample = &event->sample;
+	const struct event_wait *wait = &event->wait;
 
-		if (!count->samples++)
-			count->position = profile->counts.count - 1;
-		profile->period += event->sample.period;
-		count->period += event->sample.period;
+	if (event->kind == EVENT_SAMPLE) {
+		add_samples(profile,
+			    (struct count_key){ event->thread, sample->stack, sample->nest }, 1,
+			    sample->period);
+	} else if (event->kind == EVENT_WAIT && wait->samples) {
+		add_samples(profile, (struct count_key){ event->thread, wait->stack, wait->nest },
+			    wait->samples, wait->sampled_ns);
 	} else if (event->kind == EVENT_LOSS && (event->loss.samples || event->loss.events)) {
 		add_to_owners(profile,
 			      &(struct profile_owner){ .thread = event->thread,

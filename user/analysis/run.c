@@ -1,5 +1,7 @@
 #include "analysis/run.h"
 
+#include "analysis/split.h"
+
 static const struct {
 	const char *name, *explanation;
 } stack_ends[STACK_END_OTHER + 1] = {
@@ -10,6 +12,7 @@ static const struct {
 	[STACK_UNREADABLE] = { "unreadable", "led to stack memory that could not be read" },
 	[STACK_BAD_FRAME] = { "bad-frame", "led to an impossible frame" },
 	[STACK_IN_TRANSIT] = { "in-transit", "fell in an exec, an exit or a rewrite of frames" },
+	[STACK_NOT_TAKEN] = { "not-taken", "was skipped, as its thread switched too often" },
 	[STACK_END_OTHER] = { "other", "ended for a reason that this version does not know" },
 };
 
@@ -28,6 +31,14 @@ void run_init(struct run *run, const struct catalog *catalog)
 	*run = (struct run){ .catalog = catalog, .by_note = INDEX(u64), .period_is_time = true };
 }
 
+static void name_counters(struct run *run, const char *names)
+{
+	scoped_free char *copy = xstrdup(names);
+
+	for (char *rest = copy; rest && *rest && run->counters.count < SPLIT_MAX_COUNTERS;)
+		vec_push(&run->counters, xstrdup(strsep(&rest, ",")));
+}
+
 static void begin_capture(struct run *run, const struct event *event)
 {
 	const char *sampled = catalog_string(run->catalog, event->capture_begin.sample_event);
@@ -37,6 +48,9 @@ static void begin_capture(struct run *run, const struct event *event)
 	if (*sampled && !text_starts(sampled, "cpu-clock") && !text_starts(sampled, "task-clock"))
 		run->period_is_time = false;
 	run->sample_event = run->sample_event ?: event->capture_begin.sample_event;
+	run->profiles_waits |= event->capture_begin.scheduling & SCHEDULING_PROFILES;
+	if (!run->counters.count)
+		name_counters(run, catalog_string(run->catalog, event->capture_begin.counters));
 	vec_push(&run->captures,
 		 (struct run_capture){ .begin = event->capture_begin, .start_ns = event->time_ns });
 }
@@ -59,6 +73,9 @@ void run_consume(struct run *run, const struct event *event)
 		run->samples++;
 		run->stack_ends[MIN(event->sample.end, STACK_END_OTHER)]++;
 		run->samples_approximate += !!(event->sample.flags & SAMPLE_APPROXIMATE);
+	} else if (event->kind == EVENT_WAIT) {
+		run->samples += event->wait.samples;
+		run->stack_ends[MIN(event->wait.end, STACK_END_OTHER)] += event->wait.samples;
 	} else if (event->kind == EVENT_LOSS) {
 		run->samples_lost += event->loss.samples;
 		run->events_lost += event->loss.events;
@@ -91,6 +108,9 @@ u64 run_end_ns(const struct run *run)
 void run_free(struct run *run)
 {
 	vec_free(&run->captures);
+	vec_each(name, &run->counters)
+		free(*name);
+	vec_free(&run->counters);
 	vec_free(&run->notes);
 	table_free(&run->by_note);
 }

@@ -13,13 +13,15 @@ struct run_capture {
 };
 
 /* Later versions may know more reasons. They count as this last one. */
-#define STACK_END_OTHER (STACK_IN_TRANSIT + 1)
+#define STACK_END_OTHER (STACK_NOT_TAKEN + 1)
 
 struct run {
 	VEC(struct run_capture) captures;
 	u64 start_ns;	     /* Reports give times from here: the earliest capture's start. */
 	bool period_is_time; /* Whether a sample's period is CPU time, and not a count of events. */
 	u32 sample_event;    /* A string. */
+	bool profiles_waits; /* Time off the CPU counts among the samples. */
+	VEC(char *) counters; /* The names of a time_split's. */
 	u64 samples, samples_lost, samples_approximate, events_lost;
 	u64 stack_ends[STACK_END_OTHER + 1];
 	VEC(u32) notes; /* Distinct strings. */

@@ -23,6 +23,7 @@ struct sampler {
 	struct source source;
 	struct capture *capture;
 	struct perf_events events;
+	bool only_in_phases;
 	bool on_thread_clocks;
 };
 
@@ -36,6 +37,7 @@ static void configure(struct source *source, struct phasetrace_bpf *bpf)
 	bpf->rodata->kernel_tick_ns = jiffy.tv_nsec;
 	bpf->rodata->sample_interval_ns = NS_PER_S / events->hz;
 	bpf->rodata->sampling_a_clock = perf_event_kind_is_clock(events->kind);
+	bpf->rodata->sample_only_in_phases = ((struct sampler *)source)->only_in_phases;
 	bpf_enable(bpf->progs.on_sample);
 	stacks_configure(bpf);
 }
@@ -176,6 +178,7 @@ struct source *sampler_new(const struct sampler_settings *settings, struct error
 	struct sampler *sampler = xcalloc(1, sizeof(*sampler));
 
 	sampler->events = events;
+	sampler->only_in_phases = settings->only_in_phases;
 	sampler->source = (struct source){
 		.buffer_bytes = buffer_bytes_for(settings->hz),
 		.configure = configure,

@@ -8,6 +8,7 @@
 struct sampler_settings {
 	const char *event; /* A perf event's name. */
 	u32 hz;
+	bool only_in_phases; /* And in cycles. */
 };
 
 /* NULL if there is no such event, or this machine cannot count it. */

@@ -58,7 +58,7 @@ static const struct argp jvm_argp = {
 
 int jvm_main(int argc, char **argv)
 {
-	struct jvm_command command = {};
+	struct jvm_command command = { .tracing.has_runtime_cycles = true };
 
 	tracing_parse(&command.tracing, &jvm_argp, argc, argv);
 	vec_push(&command.tracing.sources, jvm_source_new(&command.settings));

@@ -1,24 +1,54 @@
 #include "cli/tracing.h"
 
+enum {
+	OPTION_OFF_CPU = 0x5300,
+	OPTION_WALL,
+};
+
+struct sample_command {
+	struct tracing tracing;
+	bool off_cpu_only;
+};
+
 static const struct argp sample_argp;
 
 static error_t parse(int key, char *argument, struct argp_state *state)
 {
-	if (key == ARGP_KEY_INIT)
+	struct sample_command *command = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
 		tracing_share_input(state, &sample_argp);
-	if (key == ARGP_KEY_ARG)
+		return 0;
+	case OPTION_OFF_CPU:
+	case OPTION_WALL:
+		command->off_cpu_only = key == OPTION_OFF_CPU;
+		command->tracing.scheduler.flags = SCHEDULING_EVERY_WAIT | SCHEDULING_PROFILES;
+		return 0;
+	case ARGP_KEY_ARG:
 		argp_error(state, "a command follows `--`, as in `%s -- %s`", state->name,
 			   argument);
-	return ARGP_ERR_UNKNOWN;
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
 }
 
+static const struct argp_option options[] = {
+	{ "off-cpu", OPTION_OFF_CPU, NULL, 0, "Profile where threads wait, not where they run", 3 },
+	{ "wall", OPTION_WALL, NULL, 0, "Profile both" },
+	{},
+};
+
 static const struct argp sample_argp = {
+	.options = options,
 	.parser = parse,
 	.args_doc = "TARGET",
 	.doc = "Sample stacks, with no need for frame pointers.\v"
 	       "Examples:\n"
 	       "  phasetrace sample -- zstd -19 big.tar\n"
 	       "  phasetrace sample -d 30s -w run.ptr -p 812\n"
+	       "  phasetrace sample --off-cpu -d 10s -p 812\n"
 	       "  phasetrace sample -F 99 --format folded -o all.folded -a",
 	.children =
 		(const struct argp_child[]){
@@ -27,8 +57,15 @@ static const struct argp sample_argp = {
 
 int sample_main(int argc, char **argv)
 {
-	struct tracing tracing = { .sample = true };
+	struct sample_command command = {};
+	struct tracing *tracing = &command.tracing;
 
-	tracing_parse(&tracing, &sample_argp, argc, argv);
-	return tracing_run(&tracing);
+	tracing_parse(tracing, &sample_argp, argc, argv);
+	tracing->sample = !command.off_cpu_only;
+	if (!tracing->scheduler.flags || strstr(tracing->sampler.event, "-clock"))
+		return tracing_run(tracing);
+	cli_say("waits are measured in time, and %s is no clock; leave out -e",
+		tracing->sampler.event);
+	tracing_free(tracing);
+	return EXIT_USAGE;
 }

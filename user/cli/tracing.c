@@ -35,11 +35,25 @@ static bool add_source(struct tracing *tracing, struct source *source)
 
 bool tracing_add_sources(struct tracing *tracing, struct error *err)
 {
+	struct scheduler_settings *scheduler = &tracing->scheduler;
+	bool explains = scheduler->flags & SCHEDULING_EXPLAINS;
+
 	tracing->spans.phases = &tracing->phases;
 	tracing->spans.on_waiting = say_waiting;
+	tracing->spans.explains = explains;
+	tracing->spans.reads_counters = scheduler->counters;
+	tracing->sampler.only_in_phases = !tracing->sample && !tracing->has_runtime_cycles;
+	scheduler->hz = tracing->sampler.hz;
+	if (explains && tracing->has_runtime_cycles)
+		scheduler->flags |= SCHEDULING_EVERY_WAIT;
+
 	if (tracing->phases.count)
 		add_source(tracing, span_source_new(&tracing->spans, &tracing->target));
-	return !tracing->sample || add_source(tracing, sampler_new(&tracing->sampler, err));
+	if ((scheduler->flags || scheduler->counters) &&
+	    !add_source(tracing, scheduler_new(scheduler, err)))
+		return false;
+	return !(tracing->sample || explains) ||
+	       add_source(tracing, sampler_new(&tracing->sampler, err));
 }
 
 void tracing_free(struct tracing *tracing)

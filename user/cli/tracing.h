@@ -3,6 +3,7 @@
 
 #include "capture/capture.h"
 #include "capture/sampler.h"
+#include "capture/scheduler.h"
 #include "capture/spans/span_source.h"
 #include "cli/cli.h"
 
@@ -19,6 +20,9 @@ struct tracing {
 
 	bool sample;
 	struct sampler_settings sampler;
+	struct scheduler_settings scheduler;
+	/* The command has cycles of its own, which BPF does not know of. */
+	bool has_runtime_cycles;
 
 	struct reporting *reporting;
 	/* A command adds its own here, beside those for phases and samples. */

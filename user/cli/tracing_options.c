@@ -13,6 +13,8 @@ enum {
 	OPTION_SPANS,
 	OPTION_BUDGET,
 	OPTION_SAMPLE,
+	OPTION_EXPLAIN,
+	OPTION_COUNTERS,
 };
 
 static _Noreturn void refuse(const char *what, const char *remedy)
@@ -116,6 +118,10 @@ static void finish_phases(struct tracing *tracing)
 
 	if (tracing->cycle && !phase_specs_set_cycle(&tracing->phases, tracing->cycle, &err))
 		cli_usage_error(&err);
+	if (tracing->scheduler.flags & SCHEDULING_EXPLAINS &&
+	    !strstr(tracing->sampler.event, "-clock"))
+		refuse("--explain needs samples of time",
+		       "leave out -e, or count the event with --counters");
 	vec_each(spec, &tracing->phases)
 		spec->slow_ns = spec->slow_ns ?: tracing->slow_ns;
 }
@@ -145,6 +151,12 @@ static error_t parse_phase(int key, char *argument, struct argp_state *state)
 	case OPTION_SPANS:
 		tracing->spans.send_every_span = true;
 		return 0;
+	case OPTION_EXPLAIN:
+		tracing->scheduler.flags |= SCHEDULING_EXPLAINS;
+		return 0;
+	case OPTION_COUNTERS:
+		tracing->scheduler.counters = argument;
+		return 0;
 	case OPTION_BUDGET:
 		tracing->spans.budget = parse_budget(argument);
 		return 0;
@@ -161,6 +173,9 @@ const struct argp phase_argp = {
 		{ .doc = "Phases:", .group = 2 },
 		{ "phases", 'f', "FILE", 0, "Read phases from FILE, one a line" },
 		{ "cycle", OPTION_CYCLE, "PHASE", 0, "One worker table for each run of PHASE" },
+		{ "explain", OPTION_EXPLAIN, NULL, 0, "Say why a worker or a call was slow" },
+		{ "counters", OPTION_COUNTERS, "EVENT[,EVENT...]", 0,
+		  "Count up to 4 perf events in each span" },
 		{ "slow", OPTION_SLOW, "DURATION", 0,
 		  "Show each call that takes this long, with its arguments and callers" },
 		{ "spans", OPTION_SPANS, NULL, 0, "Record every span, for a timeline" },

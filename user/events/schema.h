@@ -11,6 +11,7 @@
 #pragma once
 
 #include "events/jvm_schema.h"
+#include "events/schedule_schema.h"
 
 /* clang-format off */
 
@@ -64,6 +65,7 @@
 
 /* Every event also has a time, a thread and a list of values: see struct event. */
 #define EVENT_KINDS(K) \
+	SCHEDULE_EVENT_KINDS(K) \
 	JVM_EVENT_KINDS(K) \
 	K(16, CAPTURE_BEGIN, capture_begin) \
 	K(17, CAPTURE_END, capture_end) \
@@ -88,7 +90,10 @@
 	F(STRING, target)	/* In words: "pigz -k big", "pid 812", "all processes". */ \
 	F(NUMBER, cpus) \
 	F(STRING, sample_event)	/* "cpu-clock", "page-faults"; none without sampling. */ \
-	F(NUMBER, sample_hz)
+	F(NUMBER, sample_hz) \
+	F(NUMBER, scheduling)	/* enum scheduling_flags */ \
+	F(STRING, counters)	/* The names of SPLIT's values, with commas between. */ \
+	F(NUMBER, collector_pid)	/* With `scheduling`: waits name it too. */
 
 /* Missing from a recording whose collector was killed. */
 #define CAPTURE_END_FIELDS(F) \
@@ -140,7 +145,8 @@
 	F(NUMBER, items)
 
 /*
- * A finished span that began at the event's time: one inside a cycle, or any for a timeline.
+ * A finished span that began at the event's time: one inside a cycle, any for a timeline, or
+ * with --explain any of 50 us or more.
  * It can arrive after the end of the cycle that it began in.
  */
 #define SPAN_FIELDS(F) \
@@ -152,7 +158,8 @@
 	F(NUMBER, items) \
 	F(NUMBER, cycle) \
 	F(NUMBER, merged)	/* Not 0: it runs from the first to the last of this many spans, */ \
-	F(NUMBER, gaps_ns)	/* and this much of it lies between them. */
+	F(NUMBER, gaps_ns)	/* and this much of it lies between them. */ \
+	F(NUMBER, faults)	/* With --explain. */
 
 /*
  * Comes before everything that belongs to the cycle. Cycles may overlap, and one that is

@@ -11,6 +11,7 @@ static const char *const row_kinds[] = {
 	[ROW_KIND_END] = "end",
 	[ROW_KIND_TERMINATION] = "termination",
 	[ROW_KIND_UNACCOUNTED] = "unaccounted",
+	[ROW_KIND_SPLIT] = "split",
 };
 
 void json_spread_keys(struct json *json, const struct spread *spread)

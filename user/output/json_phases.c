@@ -36,10 +36,7 @@ static void write_worker(struct json *json, const struct analysis *analysis,
 	totals_keys(json, &row->totals);
 	json_number_if(json, "max_ns", row->totals.count > row->totals.untimed, row->max_ns);
 	json_number_if(json, "items", phase->items_name, row->totals.items);
-	json_null(json, "running_ns");
-	json_null(json, "runqueue_ns");
-	json_null(json, "throttled_ns");
-	json_null(json, "blocked_ns");
+	json_split_keys(json, &analysis->run, &row->split);
 	json_end(json);
 }
 

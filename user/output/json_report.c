@@ -79,12 +79,6 @@ void json_captures(struct json *json, const struct analysis *analysis)
 	json_end(json);
 }
 
-static void json_findings(struct json *json, const struct analysis *analysis)
-{
-	json_array(json, "findings");
-	json_end(json);
-}
-
 static void json_slow_calls(struct json *json, const struct analysis *analysis)
 {
 	const struct catalog *catalog = analysis->catalog;

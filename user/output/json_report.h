@@ -28,3 +28,6 @@ void json_stack(struct json *json, const char *key, const struct catalog *catalo
 void json_distribution_keys(struct json *json, const struct distribution *durations);
 /* The keys "min", "avg", "max", "diff" and "sum". */
 void json_spread_keys(struct json *json, const struct spread *spread);
+
+void json_findings(struct json *json, const struct analysis *analysis);
+void json_split_keys(struct json *json, const struct run *run, const struct time_split *split);

@@ -110,9 +110,10 @@ void text_phase_tree(struct text_writer *out, const struct analysis *analysis)
 	print_footnotes(out, phases);
 }
 
-static void add_worker(struct grid *grid, const struct catalog *catalog, const struct phase *phase,
+static void add_worker(struct grid *grid, const struct run *run, const struct phase *phase,
 		       const struct phase_worker *row)
 {
+	const struct catalog *catalog = run->catalog;
 	const struct worker *first = &phase->workers.items[0].worker, *worker = &row->worker;
 	const struct def_process *process = catalog_process(catalog, worker->process);
 	u32 last_process = vec_last(&phase->workers)->worker.process;
@@ -134,6 +135,7 @@ static void add_worker(struct grid *grid, const struct catalog *catalog, const s
 	duration_if(grid, timed, row->max_ns);
 	grid_cell(grid, STYLE_PLAIN, "%s",
 		  phase->items_name ? count_text(row->totals.items).text : "");
+	text_split_cells(grid, run, &row->split);
 	grid_cell(grid, STYLE_DIM, "%s", first->process != last_process ? owner : "");
 	grid_cell(grid, STYLE_DIM, "%s", several_hosts || process->container ? group : "");
 	grid_cell(grid, STYLE_ACCENT, "%s",
@@ -158,8 +160,7 @@ static u64 least_shown_ns(const struct phase *phase, size_t limit)
 	return sums.count > limit ? sums.items[limit - 1] : 0;
 }
 
-static void print_workers(struct text_writer *out, const struct catalog *catalog,
-			  const struct phase *phase)
+static void print_workers(struct text_writer *out, const struct run *run, const struct phase *phase)
 {
 	size_t limit = MAX(WORKERS_SHOWN, out->options.top), shown = 0;
 	u64 least_ns = least_shown_ns(phase, limit);
@@ -170,7 +171,8 @@ static void print_workers(struct text_writer *out, const struct catalog *catalog
 	grid_column(&grid, "Total", 0);
 	grid_column(&grid, "Mean", COLUMN_OPTIONAL);
 	grid_column(&grid, "Longest", COLUMN_OPTIONAL);
-	grid_column(&grid, catalog_string(catalog, phase->items_name), COLUMN_OPTIONAL);
+	grid_column(&grid, catalog_string(run->catalog, phase->items_name), COLUMN_OPTIONAL);
+	text_split_columns(&grid, run);
 	grid_column(&grid, "Process", COLUMN_NAME | COLUMN_OPTIONAL);
 	grid_column(&grid, "In", COLUMN_NAME | COLUMN_OPTIONAL);
 	grid_column(&grid, "", COLUMN_BAR);
@@ -178,7 +180,7 @@ static void print_workers(struct text_writer *out, const struct catalog *catalog
 	vec_each(row, &phase->workers) {
 		if (row->totals.sum_ns < least_ns || shown == limit)
 			continue;
-		add_worker(&grid, catalog, phase, row);
+		add_worker(&grid, run, phase, row);
 		shown++;
 	}
 	grid_print(&grid, out);
@@ -187,14 +189,14 @@ static void print_workers(struct text_writer *out, const struct catalog *catalog
 			  counted(phase->workers.count - shown, "more worker").text);
 }
 
-static void print_phase(struct text_writer *out, const struct catalog *catalog,
-			const struct phase *phase)
+static void print_phase(struct text_writer *out, const struct run *run, const struct phase *phase)
 {
+	const struct catalog *catalog = run->catalog;
 	const struct spread *times = &phase->worker_ns, *items = &phase->worker_items;
 
 	text_heading(out, "Phase %s%s", catalog_string(catalog, phase->name),
 		     phase->unprobed_ns ? " (estimate)" : "");
-	print_workers(out, catalog, phase);
+	print_workers(out, run, phase);
 	text_line(out, 1, STYLE_BOLD, "Min: %s, Avg: %s, Max: %s, Diff: %s, Sum: %s, Workers: %llu",
 		  duration_text(times->min).text, duration_text(spread_average(times)).text,
 		  duration_text(times->max).text, duration_text(spread_diff(times)).text,
@@ -223,7 +225,7 @@ void text_phase_details(struct text_writer *out, const struct analysis *analysis
 			vec_push(&timed, phase);
 	vec_sort(&timed, longest_first);
 	for (size_t i = 0; i < MIN(timed.count, out->options.top); i++)
-		print_phase(out, analysis->catalog, timed.items[i]);
+		print_phase(out, &analysis->run, timed.items[i]);
 	if (timed.count > out->options.top) {
 		text_gap(out);
 		text_line(out, 0, STYLE_DIM, "Worker tables of %s are left out (see --top).",

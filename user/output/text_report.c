@@ -9,7 +9,7 @@ static const struct section {
 	bool in_intervals; /* Also part of the short report of each interval. */
 } sections[] = {
 	/* clang-format off */
-	{ text_captures },
+	{ text_captures }, { text_findings },
 	{ text_phase_tree, .in_intervals = true },
 	{ text_cycles },
 	{ text_phase_details },

@@ -7,6 +7,7 @@
 #include "output/text_grid.h"
 
 void text_captures(struct text_writer *out, const struct analysis *analysis);
+void text_findings(struct text_writer *out, const struct analysis *analysis);
 void text_phase_tree(struct text_writer *out, const struct analysis *analysis);
 void text_phase_details(struct text_writer *out, const struct analysis *analysis);
 void text_cycles(struct text_writer *out, const struct analysis *analysis);
@@ -26,6 +27,9 @@ void text_loss_line(struct text_writer *out, const struct run *run);
 void text_notes(struct text_writer *out, const struct run *run);
 /* A gap and a histogram, if it has a shape to show. */
 void text_histogram(struct text_writer *out, const struct distribution *durations);
+/* The columns that split a worker's time. They show only where it has been measured. */
+void text_split_columns(struct grid *grid, const struct run *run);
+void text_split_cells(struct grid *grid, const struct run *run, const struct time_split *split);
 /* One frame a line, the leaf first, and why the stack ends if it is not complete. */
 void text_stack(struct text_writer *out, const struct catalog *catalog, u32 stack, u64 end);
 /* "pigz (tid 812)" */

@@ -1,6 +1,7 @@
 /* What every user-space file needs. Allocation is libiberty's xmalloc family: it never fails. */
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -26,6 +27,12 @@ typedef __s32 s32;
 typedef __s64 s64;
 
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, format_at + 1)))
+
+/* libiberty's own two guess the result's size, and guess wrong for %zu and %.*s. */
+#define xasprintf format_new
+#define xvasprintf vformat_new
+char *format_new(const char *format, ...) PRINTF_LIKE(1);
+char *vformat_new(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
 
 /* Scope guards: `scoped_fd fd = open(...)`, `scoped_free char *text = xasprintf(...)`. */
 static inline void drop_fd(const int *fd)

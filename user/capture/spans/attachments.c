@@ -116,7 +116,7 @@ static bool attach(struct attachments *attachments, struct process *process,
 						     << COOKIE_ATTACHMENT_SHIFT;
 		}
 
-		struct probe_request request = { capture_bpf(attachments->capture)->progs.on_site,
+		struct probe_request request = { site_program(attachments->capture),
 						 process,
 						 attachment->object,
 						 points.items,

@@ -20,6 +20,7 @@ static void emit_span(struct capture *capture, struct summaries *summaries, stru
 			.self_ns = span->self_ns,
 			.items = span->items,
 			.cycle = span->cycle,
+			.faults = span->faults,
 		};
 		stream_emit(capture_stream(capture), &event);
 	}

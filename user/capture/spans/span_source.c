@@ -15,6 +15,8 @@
 #define USUAL_BUDGET 0.05
 /* A quarter of a second of spans from two busy CPUs. */
 #define SPAN_BUFFER_BYTES (32 << 20)
+/* A shorter call holds neither a sample nor a wait worth explaining. */
+#define LEAST_EXPLAINED_NS (50 * NS_PER_US)
 #define MAX_CONTEXTS (128 * 1024)
 #define MAX_COSTS (64 * 1024)
 
@@ -92,7 +94,8 @@ static void spans_configure(struct source *source, struct phasetrace_bpf *bpf)
 
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
 		bpf_map__set_max_entries(sizes[i].map, sizes[i].entries);
-	bpf_enable(bpf->progs.on_site);
+	bpf_enable(spans->settings.reads_counters ? bpf->progs.on_counted_site
+						  : bpf->progs.on_site);
 	vec_each(spec, spans->settings.phases)
 		bpf->rodata->has_slow_calls |= spec->slow_ns != 0;
 	if (bpf->rodata->has_slow_calls)
@@ -100,7 +103,9 @@ static void spans_configure(struct source *source, struct phasetrace_bpf *bpf)
 	bpf->rodata->has_spans = true;
 	bpf->rodata->has_cycles = cycles;
 	bpf->rodata->has_guard = guarded;
-	bpf->rodata->send_every_span = spans->settings.send_every_span;
+	bpf->rodata->least_sent_ns = spans->settings.send_every_span ? 0
+				     : spans->settings.explains	     ? LEAST_EXPLAINED_NS
+								     : UINT64_MAX;
 }
 
 static bool spans_start(struct source *source, struct capture *capture, struct error *err)
@@ -308,7 +313,7 @@ static void spans_free(struct source *source)
 struct source *span_source_new(const struct span_settings *settings, const struct target *target)
 {
 	struct span_source *spans = xmalloc(sizeof(*spans));
-	bool sends_spans = settings->send_every_span;
+	bool sends_spans = settings->send_every_span || settings->explains;
 
 	vec_each(spec, settings->phases)
 		sends_spans |= spec->is_cycle || spec->slow_ns;

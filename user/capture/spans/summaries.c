@@ -40,6 +40,26 @@ static struct event new_summary(struct summaries *summaries, u32 thread, u32 nes
 	};
 }
 
+static void emit_split(struct summaries *summaries, const struct event *summary,
+		       const struct totals *now, const struct totals *before)
+{
+	struct event event = { EVENT_SPLIT, summary->thread, summary->time_ns,
+			       .split = { summary->summary.nest, summary->summary.worker,
+					  now->split_ns - before->split_ns } };
+	const size_t first_field = offsetof(struct event_split, runqueue_ns);
+	u64 gained[GAUGES];
+
+	_Static_assert(sizeof(event.split) - offsetof(struct event_split, runqueue_ns) ==
+			       GAUGE_COUNTER * sizeof(u64),
+		       "SPLIT ends in the gauges");
+	for (int i = 0; i < GAUGES; i++)
+		gained[i] = now->gauges.values[i] - before->gauges.values[i];
+	memcpy((u8 *)event.fields + first_field, gained, GAUGE_COUNTER * sizeof(u64));
+	event.values = gained + GAUGE_COUNTER;
+	event.value_count = capture_bpf(summaries->capture)->rodata->counter_count;
+	stream_emit(capture_stream(summaries->capture), &event);
+}
+
 static void emit_gain(struct summaries *summaries, struct thread *thread,
 		      const struct totals_key *key, const struct totals *now,
 		      const struct totals *before)
@@ -73,6 +93,8 @@ static void emit_gain(struct summaries *summaries, struct thread *thread,
 	event.values = buckets[0];
 	event.value_count = 2 * used;
 	stream_emit(capture_stream(summaries->capture), &event);
+	if (now->split_ns)
+		emit_split(summaries, &event, now, before);
 }
 
 static bool collect_totals(void *context, const void *key_bytes, const void *totals)

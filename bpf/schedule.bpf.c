@@ -1,0 +1,253 @@
+/*
+ * Follows traced threads on and off the CPU. For any other thread, each hook is a look-up or two
+ * that finds nothing.
+ */
+#include "gauges.h"
+#include "open_spans.h"
+#include "stack_walker.h"
+#include "visible_pid.h"
+#include "x86_wait_kind.h"
+
+/* Shorter waits count in the gauges, but are not worth a record. */
+#define LEAST_WAIT_NS 10000
+/* A stack costs a few microseconds, so a thread gets one this often, or a burst of them. */
+#define STACK_INTERVAL_NS 250000ULL
+#define STACK_BURST 64
+#define BRIEF_VISIT_NS 500000
+
+DEFINE_HASH(schedules, __u64, struct schedule, 1);
+
+/* By CPU, then counter. */
+struct {
+	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, __u32);
+} counters SEC(".maps");
+
+const volatile bool has_schedules;
+/* Else only waits inside phases and cycles are sent. */
+const volatile bool send_every_wait;
+const volatile __u32 counter_count;
+
+static __always_inline struct schedule *schedule_of(const struct task_struct *task)
+{
+	return bpf_map_lookup_elem(&schedules, &(__u64){ (__u64)task });
+}
+
+static __always_inline __u64 cpu_counter(__u32 index)
+{
+	struct bpf_perf_event_value value = {};
+
+	bpf_perf_event_read_value(&counters, bpf_get_smp_processor_id() * MAX_COUNTERS + index,
+				  &value, sizeof(value));
+	return value.counter;
+}
+
+static __always_inline void shift_counters(struct schedule *schedule, __s64 sign)
+{
+	for (__u32 i = 0; i < MAX_COUNTERS && i < counter_count; i++)
+		schedule->counter_offsets[i] += sign * cpu_counter(i);
+}
+
+__noinline int counters_sample(void)
+{
+	const struct thread_state *thread = current_thread();
+	struct schedule *schedule =
+		thread ? hash_find_or_add(&schedules, &(__u64){ bpf_get_current_task() }) : NULL;
+
+	for (__u32 i = 0; schedule && i < MAX_COUNTERS && i < counter_count; i++) {
+		volatile __u64 *offset = &schedule->counter_offsets[i];
+		__u64 before = *offset;
+
+		schedule->counters[i] = before + cpu_counter(i);
+		/* We were preempted in between, and that will not happen twice in a row. */
+		if (*offset != before)
+			schedule->counters[i] = *offset + cpu_counter(i);
+	}
+	return 0;
+}
+
+__noinline int gauges_advance(struct gauges *gauges)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	const struct schedule *schedule = schedule_of(task);
+
+	if (!gauges)
+		return 0;
+
+	__u64 *values = gauges->values;
+
+	for (int i = 0; i < WAIT_KINDS; i++)
+		values[i] = (schedule ? schedule->waited_ns[i] : 0) - values[i];
+	for (int i = 0; i < MAX_COUNTERS; i++)
+		values[GAUGE_COUNTER + i] =
+			(schedule ? schedule->counters[i] : 0) - values[GAUGE_COUNTER + i];
+	values[GAUGE_FAULTS] = task->min_flt + task->maj_flt - values[GAUGE_FAULTS];
+	values[GAUGE_SWITCHES] = task->nvcsw + task->nivcsw - values[GAUGE_SWITCHES];
+	values[GAUGE_MIGRATIONS] = task->se.nr_migrations - values[GAUGE_MIGRATIONS];
+	return 0;
+}
+
+/* The time that a run queue has spent throttled, for its own quota or an ancestor's. */
+static __always_inline __u64 throttle_clock_ns(const struct cfs_rq *queue)
+{
+	if (bpf_core_field_exists(queue->throttled_clock_self_time))
+		return BPF_CORE_READ(queue, throttled_clock_self_time);
+	return bpf_core_field_exists(queue->throttled_clock_pelt_time)
+		       ? BPF_CORE_READ(queue, throttled_clock_pelt_time)
+		       : 0;
+}
+
+static __always_inline void become_ready(struct schedule *schedule, struct task_struct *task)
+{
+	const struct cfs_rq *queue =
+		bpf_core_field_exists(task->se.cfs_rq) ? BPF_CORE_READ(task, se.cfs_rq) : NULL;
+
+	schedule->run_queue = (__u64)queue;
+	schedule->throttle_clock_ns = throttle_clock_ns(queue);
+}
+
+static __always_inline void name_other(struct other_thread *other, struct task_struct *task,
+				       const struct task_struct *waiter)
+{
+	*other = (struct other_thread){};
+	if (!task->pid)
+		return;
+	other->pid = visible_pid(task);
+	other->tid = visible_tid(task);
+	bpf_probe_read_kernel_str(other->comm, COMM_BYTES,
+				  task->tgid == waiter->tgid ? task->comm
+							     : task->group_leader->comm);
+}
+
+static __always_inline bool may_take_stack(struct schedule *schedule, __u64 now_ns)
+{
+	if (schedule->stacks_paid_until_ns > now_ns + STACK_BURST * STACK_INTERVAL_NS)
+		return false;
+	if (schedule->stacks_paid_until_ns < now_ns)
+		schedule->stacks_paid_until_ns = now_ns;
+	schedule->stacks_paid_until_ns += STACK_INTERVAL_NS;
+	return true;
+}
+
+static __always_inline void leave_cpu(void *ctx, struct task_struct *task, __u32 state,
+				      struct task_struct *next)
+{
+	__u64 key = (__u64)task;
+	/* A thread that has been in no phase yet has no state, and needs none. */
+	const struct thread_state *thread =
+		send_every_wait ? current_thread() : bpf_map_lookup_elem(&threads, &key);
+	struct schedule *schedule = thread ? hash_find_or_add(&schedules, &key) : NULL;
+
+	if (!schedule || task->flags & PF_EXITING)
+		return;
+
+	struct record_wait *wait = &schedule->wait;
+	struct open_phases phases = {};
+	__u64 now_ns = bpf_ktime_get_ns();
+
+	shift_counters(schedule, 1);
+	open_phases_find(user_registers(task)->sp, user_registers(task)->r14, &phases);
+	schedule->process = thread->process;
+	wait->header = record_header(RECORD_WAIT, thread, now_ns);
+	wait->kind = state ? blocked_on(task, state) : WAIT_RUNQUEUE;
+	wait->nest = phases.nest;
+	wait->cycle = phases.cycle;
+	wait->holder = (struct other_thread){};
+	if (!state) {
+		wait->woken_ns = now_ns;
+		name_other(&wait->holder, next, task);
+		become_ready(schedule, task);
+	}
+	if ((send_every_wait || phases.nest || phases.cycle) && may_take_stack(schedule, now_ns))
+		stack_send(ctx, thread, record_header(RECORD_WAIT_STACK, thread, now_ns),
+			   STACK_FROM_KERNEL);
+}
+
+static __always_inline void regain_cpu(struct task_struct *task, struct task_struct *previous)
+{
+	struct schedule *schedule = schedule_of(task);
+
+	if (!schedule || !schedule->wait.header.time_ns)
+		return;
+
+	struct record_wait *wait = &schedule->wait;
+	__u64 left_ns = wait->header.time_ns, now_ns = bpf_ktime_get_ns(), kind = wait->kind;
+
+	/* The wake-up can come while the thread is still on its way out. */
+	if (wait->woken_ns < left_ns)
+		wait->woken_ns = left_ns;
+	if (wait->woken_ns > now_ns)
+		wait->woken_ns = now_ns;
+
+	__u64 ready_ns = now_ns - wait->woken_ns;
+	__u64 throttled_ns =
+		throttle_clock_ns((void *)schedule->run_queue) - schedule->throttle_clock_ns;
+
+	wait->throttled_ns = throttled_ns < ready_ns ? throttled_ns : ready_ns;
+	wait->resumed_ns = now_ns;
+	wait->cpu = bpf_get_smp_processor_id();
+	if (kind < WAIT_KINDS)
+		schedule->waited_ns[kind] += wait->woken_ns - left_ns;
+	schedule->waited_ns[WAIT_THROTTLED] += wait->throttled_ns;
+	schedule->waited_ns[WAIT_RUNQUEUE] += ready_ns - wait->throttled_ns;
+	shift_counters(schedule, -1);
+
+	if (now_ns - left_ns >= LEAST_WAIT_NS &&
+	    (send_every_wait || wait->nest || wait->cycle ||
+	     (has_cycles && cycle_newest(schedule->process)))) {
+		__u64 held_ns = previous->se.sum_exec_runtime - previous->se.prev_sum_exec_runtime;
+
+		/* Whoever ran last may have come by only for a moment. */
+		if (!wait->holder.comm[0] ||
+		    (previous->pid && (held_ns > ready_ns / 2 || held_ns > BRIEF_VISIT_NS)))
+			name_other(&wait->holder, previous, task);
+		if (!ring_send(wait, sizeof(*wait), SEND_BULK))
+			count_lost_event();
+	}
+	wait->header.time_ns = 0;
+}
+
+SEC("tp_btf/sched_switch")
+int BPF_PROG(on_switch, bool preempted, struct task_struct *previous, struct task_struct *next,
+	     unsigned int state)
+{
+	leave_cpu(ctx, previous, preempted ? 0 : state, next);
+	regain_cpu(next, previous);
+	return 0;
+}
+
+/* It runs in the waker, but before the thread has been given a run queue. */
+SEC("tp_btf/sched_waking")
+int BPF_PROG(on_waking, struct task_struct *task)
+{
+	struct schedule *schedule = schedule_of(task);
+	struct task_struct *waker = bpf_get_current_task_btf();
+
+	if (!schedule || (schedule->wait.header.time_ns && schedule->wait.kind == WAIT_RUNQUEUE))
+		return 0;
+	schedule->wait.woken_ns = bpf_ktime_get_ns();
+	schedule->wait.waker = (struct other_thread){};
+	/* A timer or device wakes it from an interrupt, and whoever that falls on is no waker. */
+	if (waker->mm && system_call(waker) >= 0 && schedule->wait.kind != WAIT_SLEEP)
+		name_other(&schedule->wait.waker, waker, task);
+	return 0;
+}
+
+SEC("tp_btf/sched_wakeup")
+int BPF_PROG(on_wakeup, struct task_struct *task)
+{
+	struct schedule *schedule = schedule_of(task);
+
+	if (schedule && !(schedule->wait.header.time_ns && schedule->wait.kind == WAIT_RUNQUEUE))
+		become_ready(schedule, task);
+	return 0;
+}
+
+SEC("tp_btf/sched_process_free")
+int BPF_PROG(on_schedule_free, struct task_struct *task)
+{
+	bpf_map_delete_elem(&schedules, &(__u64){ (__u64)task });
+	return 0;
+}

@@ -1,0 +1,55 @@
+/* What the scheduler hooks keep and send. */
+#pragma once
+
+#include "tracee.h"
+#include "wait_kind.h"
+
+#define MAX_COUNTERS 4
+
+/* A thread's running totals. Those below WAIT_KINDS are nanoseconds of that enum wait_kind. */
+enum gauge {
+	GAUGE_FAULTS = WAIT_KINDS,
+	GAUGE_SWITCHES,
+	GAUGE_MIGRATIONS,
+	GAUGE_COUNTER, /* The first of the user's perf counters. */
+	GAUGES = GAUGE_COUNTER + MAX_COUNTERS,
+};
+
+struct gauges {
+	__u64 values[GAUGES];
+};
+
+/* A thread that ended a wait, or had the CPU during it. All zeroes is none. */
+struct other_thread {
+	__u32 pid; /* Both are 0 outside our PID namespace. */
+	__u32 tid;
+	char comm[COMM_BYTES]; /* Its own in the waiter's process, else its process's. */
+};
+
+/* One stay off the CPU, from the header's time: blocked until woken, and then ready to run. */
+struct record_wait {
+	struct record_header header;
+	__u64 woken_ns;
+	__u64 resumed_ns;
+	__u64 throttled_ns; /* Part of the time that it was ready. */
+	__u32 kind;	    /* enum wait_kind */
+	__u32 cpu;
+	__u32 nest;
+	__u32 cycle;
+	struct other_thread waker;
+	struct other_thread holder;
+};
+
+/* The `schedules` map, by the address of the task. */
+struct schedule {
+	struct record_wait wait; /* Its time is 0 while the thread runs. */
+	__u64 waited_ns[WAIT_KINDS];
+	/* Added to a CPU's counters, they give the thread's own. */
+	__u64 counter_offsets[MAX_COUNTERS];
+	__u64 counters[MAX_COUNTERS]; /* The thread's own, at its latest probe. */
+	__u64 run_queue;	      /* The cfs_rq that it became ready on, and */
+	__u64 throttle_clock_ns;      /* how long that had been throttled by then. */
+	__u64 stacks_paid_until_ns;
+	__u32 process;
+	__u32 padding;
+};

@@ -1,0 +1,166 @@
+#include "analysis/explain/explanation.h"
+
+#include "analysis/explain/stragglers.h"
+#include "util/clock.h"
+
+/* Stopping every thread takes tens of microseconds when nothing is wrong. */
+#define SLOW_SAFEPOINT_NS NS_PER_MS
+
+/* Each worker's time from its Start to its End, in rows that add up to it. */
+static void add_split_rows(const struct history *history, struct cycle *cycle,
+			   const struct stages *stages)
+{
+	enum {
+		RUNNING,
+		RUNQUEUE,
+		THROTTLED,
+		BLOCKED,
+		PARTS
+	};
+	static const char *const names[PARTS] = { "Running", "Waiting for a CPU", "Throttled",
+						  "Blocked" };
+	/* By thread, or for a runtime by id. */
+	struct table windows = TABLE(u64, struct window);
+	bool by_id = cycle->flags & CYCLE_FROM_RUNTIME;
+	u64 *rows[PARTS];
+
+	vec_each(stage, stages) {
+		vec_each(lane, &stage->lanes) {
+			struct window *window = table_put(
+				&windows, &(u64){ by_id ? lane->worker_id : lane->window.thread });
+
+			*window = (struct window){ lane->window.thread,
+						   window->start_ns ?: lane->window.start_ns,
+						   lane->last_end_ns };
+		}
+	}
+	for (int part = 0; windows.count && part < PARTS; part++)
+		rows[part] =
+			cycle_add_row(cycle,
+				      (struct cycle_row){ names[part], ROW_KIND_SPLIT,
+							  .value_count = cycle->workers.count })
+				->values;
+	for (size_t column = 0; windows.count && column < cycle->workers.count; column++) {
+		const struct worker *worker = &cycle->workers.items[column];
+		const struct window *window =
+			table_find(&windows, &(u64){ by_id ? worker->id : worker->thread });
+
+		if (!window)
+			continue;
+
+		struct breakdown parts = history_breakdown(history, *window);
+		u64 ready_ns = parts.ns[CAUSE_RUNQUEUE] + parts.ns[CAUSE_CROWDED] +
+			       parts.ns[CAUSE_OBSERVER];
+
+		rows[RUNNING][column] = present(parts.ns[CAUSE_WORK]);
+		rows[RUNQUEUE][column] = present(ready_ns);
+		rows[THROTTLED][column] = present(parts.ns[CAUSE_THROTTLED]);
+		rows[BLOCKED][column] =
+			present(window->end_ns - window->start_ns - parts.ns[CAUSE_WORK] -
+				ready_ns - parts.ns[CAUSE_THROTTLED]);
+	}
+	table_free(&windows);
+}
+
+static bool is_remembered(const struct history *history, const struct stages *stages)
+{
+	vec_each(stage, stages)
+		vec_each(lane, &stage->lanes)
+			if (!history_covers(history, lane->window))
+				return false;
+	return true;
+}
+
+static void annotate(void *self, struct cycle *cycle, const struct cycle_spans *spans)
+{
+	struct explanation *explanation = self;
+	struct stage_context context = { &explanation->subjects, &explanation->history, cycle,
+					 explanation->cpus };
+	struct stages stages = {};
+
+	if (!explanation->active)
+		return;
+	stages_find(&stages, &explanation->history, cycle, spans);
+	if (is_remembered(&explanation->history, &stages)) {
+		vec_each(stage, &stages)
+			stragglers_judge(&context, stage);
+		add_split_rows(&explanation->history, cycle, &stages);
+	} else {
+		explanation->cycles_forgotten++;
+	}
+	stages_free(&stages);
+}
+
+void explanation_init(struct explanation *explanation, struct cycles *cycles)
+{
+	*explanation = (struct explanation){};
+	history_init(&explanation->history, cycles->catalog);
+	slow_tail_init(&explanation->tail, &explanation->subjects, &explanation->history);
+	explanation->cycles = cycles;
+	cycles->annotator = (struct cycle_annotator){ annotate, explanation };
+}
+
+static void judge_safepoint(struct explanation *explanation, const struct event *event)
+{
+	const struct event_safepoint *safepoint = &event->safepoint;
+	struct subject *subject =
+		subjects_get(&explanation->subjects, SUBJECT_SAFEPOINTS, "safepoint", NULL);
+	struct blame blame = {
+		.window = { safepoint->last_thread, event->time_ns,
+			    event->time_ns + safepoint->reach_ns },
+		.phase = subject->name,
+		.delay_ns = safepoint->reach_ns,
+	};
+
+	subject->population++;
+	subject->total_ns += safepoint->reach_ns;
+	distribution_add(&subject->durations, safepoint->reach_ns);
+	if (safepoint->reach_ns < SLOW_SAFEPOINT_NS || !safepoint->last_thread)
+		return;
+
+	struct breakdown parts = history_breakdown(&explanation->history, blame.window);
+
+	for (blame.cause = 0; blame.cause < CAUSE_LATE_START; blame.cause++) {
+		blame.excess_ns = parts.ns[blame.cause];
+		if (blame.excess_ns >= SLOW_SAFEPOINT_NS / 2)
+			subject_blame(subject, &explanation->history, &blame);
+	}
+}
+
+/* A worker's span in a cycle is judged against its peers there, and not again as a slow call. */
+static bool is_call(const struct explanation *explanation, const struct event *span)
+{
+	return !span->span.cycle ||
+	       (!span->span.worker && cycles_thread_of(explanation->cycles, span) == span->thread);
+}
+
+void explanation_consume(struct explanation *explanation, const struct event *event)
+{
+	if (event->kind == EVENT_CAPTURE_BEGIN) {
+		slow_tail_finish(&explanation->tail);
+		explanation->active = event->capture_begin.scheduling & SCHEDULING_EXPLAINS;
+		explanation->was_asked |= explanation->active;
+		explanation->cpus = event->capture_begin.cpus;
+	}
+	if (!explanation->active)
+		return;
+	history_consume(&explanation->history, event);
+	if (event->kind == EVENT_SAFEPOINT)
+		judge_safepoint(explanation, event);
+	else if (event->kind != EVENT_SPAN || is_call(explanation, event))
+		slow_tail_consume(&explanation->tail, event);
+}
+
+void explanation_finish(struct explanation *explanation, const struct profile *profile)
+{
+	slow_tail_finish(&explanation->tail);
+	findings_draw(&explanation->findings, &explanation->subjects, profile);
+}
+
+void explanation_free(struct explanation *explanation)
+{
+	findings_free(&explanation->findings);
+	slow_tail_free(&explanation->tail);
+	subjects_free(&explanation->subjects);
+	history_free(&explanation->history);
+}

@@ -1,0 +1,155 @@
+#include "analysis/explain/findings.h"
+
+#include "analysis/explain/suspects.h"
+#include "analysis/phases.h"
+#include "util/clock.h"
+
+#define LEAST_OCCURRENCES 3
+/* The share of a subject's whole time that a cause must have cost. */
+#define LEAST_STAGE_SHARE 0.08
+#define LEAST_CALLS_SHARE 0.01
+#define LEAST_CALLS_CPU_SHARE 0.05 /* Any busy host takes the CPU from a call now and then. */
+#define LEAST_SAFEPOINTS_NS (5 * NS_PER_MS)
+/* One occasion needs no second if it is this far out. */
+#define OUTLIER_FACTOR 5
+#define OUTLIER_NS (50 * NS_PER_MS)
+#define MAJORITY 0.6
+/* Extra running time is page faults if they explain this much of it. None takes less than this. */
+#define FAULT_SHARE 0.35
+#define LEAST_FAULT_NS 500
+
+static bool is_large(const struct subject *subject, enum cause cause, const struct inquiry *inquiry)
+{
+	bool wants_cpu = cause_is_cpu_wait(cause);
+
+	if (subject->kind == SUBJECT_SAFEPOINTS)
+		return inquiry->excess_ns >= LEAST_SAFEPOINTS_NS;
+	return inquiry->excess_ns >= subject->total_ns * (subject->kind == SUBJECT_STAGE
+								  ? LEAST_STAGE_SHARE
+							  : wants_cpu ? LEAST_CALLS_CPU_SHARE
+								      : LEAST_CALLS_SHARE);
+}
+
+static bool is_outlier(const struct subject *subject, const struct inquiry *inquiry)
+{
+	return inquiry->worst_ns >= OUTLIER_NS &&
+	       (subject->kind == SUBJECT_SAFEPOINTS ||
+		inquiry->worst_ns >=
+			OUTLIER_FACTOR * distribution_percentile(&subject->durations, 50));
+}
+
+/* A minor fault never leaves the CPU, and so shows as running. */
+static bool is_page_faults(const struct inquiry *inquiry, const struct suspects *suspects)
+{
+	double extra_share = (double)inquiry->excess_ns / MAX(inquiry->cause_ns, 1);
+	double sampled = suspects->fault_share - suspects->usual_fault_share * (1 - extra_share);
+	u64 extra_faults = inquiry->faults.own - MIN(inquiry->faults.own, inquiry->faults.usual);
+
+	return sampled >= FAULT_SHARE * extra_share ||
+	       extra_faults * LEAST_FAULT_NS >= FAULT_SHARE * inquiry->excess_ns;
+}
+
+static struct finding describe(const struct subject *subject, enum cause cause,
+			       const struct profile *profile)
+{
+	const struct inquiry *inquiry = subject->inquiries[cause];
+	struct vote worker = votes_top(&inquiry->workers), culprit = votes_top(&inquiry->culprits);
+	struct vote cpu = votes_top(&inquiry->cpus);
+	struct finding finding = {
+		.subject = subject,
+		.inquiry = inquiry,
+		.cause = cause,
+		.phase = (const char *)votes_top(&inquiry->phases).key[0],
+		.worker = worker_of(profile->catalog, worker.key[0], worker.key[1]),
+		.worker_occurrences = worker.count,
+		.is_one_worker = votes_share(&inquiry->workers, worker) >= MAJORITY,
+		.cpu = votes_share(&inquiry->cpus, cpu) >= MAJORITY ? present(cpu.key[0]) : 0,
+		.stack = votes_top(&inquiry->stacks).key[0],
+	};
+
+	if (votes_share(&inquiry->culprits, culprit) >= MAJORITY / 2)
+		finding.culprit =
+			(struct culprit){ culprit.key[0], culprit.key[0] >> 32, culprit.key[1] };
+	/* Where a thread happened to lose its CPU says nothing of why. */
+	if (cause == CAUSE_THROTTLED || cause_is_cpu_wait(cause))
+		return finding;
+
+	struct suspects suspects = suspects_find(subject, inquiry, profile);
+
+	finding.function_count = MIN(suspects.functions.count, FINDING_MAX_FUNCTIONS);
+	for (u32 i = 0; i < finding.function_count; i++)
+		finding.functions[i] = suspects.functions.items[i];
+	if (cause == CAUSE_WORK && is_page_faults(inquiry, &suspects))
+		finding.cause = CAUSE_FAULTS;
+	vec_free(&suspects.functions);
+	return finding;
+}
+
+static bool is_inside(const struct catalog *catalog, u32 nest, const char *phase)
+{
+	while ((nest = catalog_nest(catalog, nest)->parent))
+		if (catalog_string(catalog, nest_name(catalog, nest)) == phase)
+			return true;
+	return false;
+}
+
+/* A slow call makes its callers slow too, and only the innermost is news. */
+static bool is_explained_further_in(const struct subjects *subjects, const struct subject *outer,
+				    enum cause cause, const struct catalog *catalog)
+{
+	vec_each(slot, &subjects->list) {
+		const struct inquiry *inner = (*slot)->inquiries[cause];
+
+		if (inner && inner->excess_ns >= MAJORITY * outer->inquiries[cause]->excess_ns &&
+		    is_large(*slot, cause, inner) && is_inside(catalog, (*slot)->nest, outer->name))
+			return true;
+	}
+	return false;
+}
+
+static int largest_first(const void *a, const void *b)
+{
+	const struct finding *left = a, *right = b;
+
+	return COMPARE(right->inquiry->excess_ns, left->inquiry->excess_ns)
+		       ?: strcmp(left->phase, right->phase) ?: COMPARE(left->cause, right->cause);
+}
+
+void findings_draw(struct findings *findings, const struct subjects *subjects,
+		   const struct profile *profile)
+{
+	vec_each(slot, &subjects->list) {
+		const struct subject *subject = *slot;
+
+		for (enum cause cause = 0; cause < CAUSES; cause++) {
+			const struct inquiry *inquiry = subject->inquiries[cause];
+
+			if (!inquiry ||
+			    !(is_large(subject, cause, inquiry) || is_outlier(subject, inquiry)) ||
+			    is_explained_further_in(subjects, subject, cause, profile->catalog))
+				continue;
+
+			struct finding finding = describe(subject, cause, profile);
+
+			if (cause == CAUSE_OBSERVER)
+				vec_push(&findings->observed, finding);
+			else if (cause == CAUSE_CROWDED && subject->kind == SUBJECT_STAGE)
+				vec_push(&findings->crowded, finding);
+			else if (inquiry->occurrences >= LEAST_OCCURRENCES ||
+				 is_outlier(subject, inquiry))
+				vec_push(&findings->certain, finding);
+			else
+				vec_push(&findings->thin, finding);
+		}
+	}
+	vec_sort(&findings->certain, largest_first);
+	vec_sort(&findings->thin, largest_first);
+}
+
+void findings_free(struct findings *findings)
+{
+	vec_free(&findings->certain);
+	vec_free(&findings->thin);
+	vec_free(&findings->crowded);
+	vec_free(&findings->observed);
+}

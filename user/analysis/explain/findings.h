@@ -1,0 +1,41 @@
+/* Weighs the pooled evidence, and keeps what stands out from the noise. */
+#pragma once
+
+#include "analysis/explain/subject.h"
+#include "analysis/profile.h"
+#include "analysis/worker.h"
+
+#define FINDING_MAX_FUNCTIONS 8
+
+/* Who had the CPU, or ended the wait. */
+struct culprit {
+	u32 name; /* A string. 0 if nobody stands out. */
+	u32 pid;
+	u32 tid; /* Only for a thread of the same process. */
+};
+
+struct finding {
+	const struct subject *subject;
+	const struct inquiry *inquiry;
+	enum cause cause;
+	const char *phase;
+	struct worker worker; /* The one with the most excess, */
+	u64 worker_occurrences;
+	bool is_one_worker; /* and whether that is most of it. */
+	struct culprit culprit;
+	u64 cpu;			      /* OPTIONAL: the one that most of it was on. */
+	u32 functions[FINDING_MAX_FUNCTIONS]; /* Strings, the most telling first. */
+	u32 function_count;
+	u32 stack; /* The heaviest. */
+};
+
+struct findings {
+	VEC(struct finding) certain;  /* The largest excess first. */
+	VEC(struct finding) thin;     /* Large, but seen too seldom to tell from chance. */
+	VEC(struct finding) crowded;  /* Pools whose workers waited for each other's CPUs. */
+	VEC(struct finding) observed; /* Waits for a CPU that the collector had. */
+};
+
+void findings_draw(struct findings *findings, const struct subjects *subjects,
+		   const struct profile *profile);
+void findings_free(struct findings *findings);
