@@ -28,6 +28,6 @@ $(FUZZ_SEEDED:%=fuzz-%): fuzz-%: $(FUZZ_BUILD)/corpus/%/seed
 
 $(FUZZ_NAMES:%=fuzz-%): fuzz-%: $(FUZZ_BUILD)/%_fuzz
 	@mkdir -p $(FUZZ_BUILD)/corpus/$*
-	$< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -verbosity=0 -print_final_stats=1 \
-		-artifact_prefix=$(FUZZ_BUILD)/corpus/$*- \
+	$< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -verbosity=0 -print_funcs=0 \
+		-print_final_stats=1 -artifact_prefix=$(FUZZ_BUILD)/corpus/$*- \
 		$(addprefix -dict=,$(wildcard tests/fuzz/$*.dict)) $(FUZZ_BUILD)/corpus/$*

@@ -103,6 +103,12 @@ def test_libcs_ifuncs_time_the_implementation_that_runs():
     assert {name: many[name] - few[name] for name in many} == {"strlen": 2000, "memcpy": 2000}
 
 
+def test_ifuncs_that_share_code_or_have_none_say_so():
+    command = ["--", program("libc_calls.c"), 1]
+    assert "same code as memmove" in notes(trace("time", "libc:memcpy", *command))
+    assert "vDSO" in refusal("libc:gettimeofday", *command)
+
+
 def test_versions(tmp_path):
     script = tmp_path / "versions.map"
     script.write_text("VERSION_1 { global: greet; local: *; }; VERSION_2 { greet; } VERSION_1;")

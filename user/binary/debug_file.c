@@ -97,13 +97,10 @@ const struct elf_image *debug_file_of(struct binary *binary)
 	return &binary->debug_file;
 }
 
-bool debug_file_open_shared(struct binary *binary, const struct elf_image *image,
+bool debug_file_open_shared(struct binary *binary, const char *name, struct region id,
 			    struct elf_image *shared)
 {
-	struct region link =
-		elf_section_bytes(image, elf_section_named(image, ".gnu_debugaltlink"));
-	const char *name = region_string(link, 0);
-	scoped_free char *build_id = elf_build_id_text(region_from(link, strlen(name) + 1));
+	scoped_free char *build_id = elf_build_id_text(id);
 	/* A relative name climbs from the debug file to the directory of shared files. */
 	const char *tail = strstr(name, "/.dwz/");
 	scoped_free char *path =

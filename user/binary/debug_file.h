@@ -6,8 +6,8 @@
 /* Its separate debug file, by build id or .gnu_debuglink. An empty image if there is none. */
 const struct elf_image *debug_file_of(struct binary *binary);
 
-/* The file of DWARF that several share (dwz), which `.gnu_debugaltlink` of `image` names. */
-bool debug_file_open_shared(struct binary *binary, const struct elf_image *image,
+/* The file of DWARF that several share (dwz), by what .gnu_debugaltlink says of it. */
+bool debug_file_open_shared(struct binary *binary, const char *name, struct region id,
 			    struct elf_image *shared);
 
 /* Unpacks the symbols of .gnu_debugdata. */

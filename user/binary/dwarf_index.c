@@ -1,11 +1,12 @@
 #include "binary/dwarf_index.h"
 
 #include <dwarf.h>
+#include <elfutils/libdwelf.h>
 
 #include "binary/debug_file.h"
 
 /* libdw unpacks every section at once, and a small file can claim to hold any amount. */
-#define MAX_UNPACKED_BYTES (2ULL << 30)
+#define MAX_UNPACKED_BYTES (512ULL << 20)
 #define LEGACY_SIZE_AT 4 /* In a .zdebug section: "ZLIB", then a big-endian size. */
 
 static bool has_dwarf(const struct elf_image *image)
@@ -30,7 +31,7 @@ static struct dwarf_size measure(const struct elf_image *image)
 
 		if (section->sh_flags & SHF_COMPRESSED) {
 			region_get(bytes, 0, &header);
-		} else if (text_starts(name, ".zdebug_")) {
+		} else if (text_starts(name, ".z")) {
 			region_get(bytes, LEGACY_SIZE_AT, &header.ch_size);
 			header.ch_size = be64toh(header.ch_size);
 		}
@@ -63,14 +64,18 @@ static void dwarf_file_close(struct dwarf_file *file)
 }
 
 /* Left to itself, libdw would open whatever path the file names, and could block on it. */
-static bool attach_shared_file(struct dwarf_index *index, struct binary *binary,
-			       const struct elf_image *image)
+static bool attach_shared_file(struct dwarf_index *index, struct binary *binary)
 {
-	if (!elf_section_named(image, ".gnu_debugaltlink"))
+	const char *name;
+	const void *id;
+	ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(index->own.dwarf, &name, &id);
+
+	if (id_size <= 0)
 		return true;
-	if (!debug_file_open_shared(binary, image, &index->shared_image) ||
-	    elf_section_named(&index->shared_image, ".gnu_debugaltlink") ||
-	    !dwarf_file_open(&index->shared, &index->shared_image))
+	if (!debug_file_open_shared(binary, name, (struct region){ .size = id_size, .bytes = id },
+				    &index->shared_image) ||
+	    !dwarf_file_open(&index->shared, &index->shared_image) ||
+	    dwelf_dwarf_gnu_debugaltlink(index->shared.dwarf, &name, &id) > 0)
 		return false;
 	dwarf_setalt(index->own.dwarf, index->shared.dwarf);
 	return true;
@@ -113,7 +118,7 @@ struct dwarf_index *dwarf_index_of(struct binary *binary)
 	index->functions = TABLE(Dwarf_Off, struct die_ranges);
 	index->searched_units = TABLE(Dwarf_Off, bool);
 	if (!has_dwarf(image) || !dwarf_file_open(&index->own, image) ||
-	    !attach_shared_file(index, binary, image)) {
+	    !attach_shared_file(index, binary)) {
 		dwarf_index_free(index);
 		return NULL;
 	}

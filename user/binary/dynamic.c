@@ -1,8 +1,6 @@
 /* What the dynamic loader reads. It needs no section headers, so neither do we. */
 #include "binary/internal.h"
 
-#define VERSION_INDEX_MASK 0x7fff
-
 static bool find_entry(const struct binary *binary, s64 tag, size_t index, u64 *value)
 {
 	Elf64_Dyn entry;
@@ -19,12 +17,12 @@ static bool find_entry(const struct binary *binary, s64 tag, size_t index, u64 *
 /* Without a size, as for DT_NULL, the table reaches to the end of its segment. */
 static struct region find_table(struct binary *binary, s64 tag, s64 size_tag)
 {
-	u64 address, size = UINT64_MAX;
+	u64 address, size = MAX_TABLE_BYTES;
 
 	if (!find_entry(binary, tag, 0, &address))
 		return (struct region){};
 	find_entry(binary, size_tag, 0, &size);
-	return binary_read(binary, address, size);
+	return binary_read(binary, address, MIN(size, MAX_TABLE_BYTES));
 }
 
 /* The hash table ends with the chain of its highest bucket, whose last word is odd. */
@@ -124,7 +122,7 @@ const char *binary_needed(struct binary *binary, size_t index)
 const char *binary_symbol_version(struct binary *binary, const struct symbol *symbol)
 {
 	struct region rest = binary->dynamic.version_definitions;
-	u16 index = symbol->version & VERSION_INDEX_MASK;
+	u16 index = symbol->version & ~VERSION_HIDDEN;
 	Elf64_Verdef definition;
 	Elf64_Verdaux name;
 
@@ -164,6 +162,9 @@ static void add_slots(struct binary *binary, struct region relocations)
 	for (size_t i = 0; region_item(relocations, i, &relocation); i++) {
 		u32 type = ELF64_R_TYPE(relocation.r_info);
 
+		if (type == R_X86_64_IRELATIVE)
+			vec_push(&binary->slots,
+				 { relocation.r_offset, .resolver = relocation.r_addend });
 		if ((type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT) &&
 		    region_item(binary->dynamic.symbols, ELF64_R_SYM(relocation.r_info), &symbol))
 			vec_push(&binary->slots,
@@ -173,7 +174,7 @@ static void add_slots(struct binary *binary, struct region relocations)
 	}
 }
 
-static struct slot slot_at(struct binary *binary, u64 slot_address)
+struct slot dynamic_slot_at(struct binary *binary, u64 slot_address)
 {
 	if (first_use(&binary->loaded.slots)) {
 		add_slots(binary, binary->dynamic.relocations);
@@ -189,12 +190,12 @@ static struct slot slot_at(struct binary *binary, u64 slot_address)
 
 const char *binary_slot_symbol(struct binary *binary, u64 slot_address)
 {
-	return slot_at(binary, slot_address).name;
+	return dynamic_slot_at(binary, slot_address).name;
 }
 
 u64 binary_slot_own_function(struct binary *binary, u64 slot_address)
 {
-	return slot_at(binary, slot_address).own_function;
+	return dynamic_slot_at(binary, slot_address).own_function;
 }
 
 static void load_pointers(struct binary *binary)

@@ -122,7 +122,8 @@ struct region elf_section_bytes(const struct elf_image *image, const Elf64_Shdr 
 {
 	if (!section || section->sh_type == SHT_NOBITS)
 		return (struct region){};
-	return file_part(image, section->sh_offset, section->sh_size, section->sh_addr);
+	return file_part(image, section->sh_offset, MIN(section->sh_size, MAX_TABLE_BYTES),
+			 section->sh_addr);
 }
 
 struct region elf_segment_bytes(const struct elf_image *image, const Elf64_Phdr *segment)

@@ -10,6 +10,9 @@
 #include "util/error.h"
 #include "util/vec.h"
 
+/* Only this much of a section or table is read: a sparse file can claim any size for free. */
+#define MAX_TABLE_BYTES (512ULL << 20)
+
 /* All zeroes is an image with nothing in it. */
 struct elf_image {
 	struct region file;

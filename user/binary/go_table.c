@@ -3,6 +3,7 @@
 #include "binary/internal.h"
 
 #define FLAG_ASSEMBLY 4
+#define MAX_FALSE_HEADERS 8
 
 struct go_header {
 	u32 magic;
@@ -54,6 +55,19 @@ static u64 function_address(const struct go_table *table, u64 index)
 	return table->text_start + word;
 }
 
+/* Then look-ups can bisect, and walking every function takes no longer than its code is long. */
+static bool is_in_order(struct binary *binary, const struct go_table *table)
+{
+	u64 start = function_address(table, 0), end = start;
+
+	for (u64 i = 1; i <= table->function_count; i++) {
+		if (function_address(table, i) < end)
+			return false;
+		end = function_address(table, i);
+	}
+	return binary_holds_code(binary, start) && end - start <= binary->image.file.size;
+}
+
 static bool read_table(struct binary *binary, struct region bytes, struct go_table *table)
 {
 	struct go_header header;
@@ -78,7 +92,7 @@ static bool read_table(struct binary *binary, struct region bytes, struct go_tab
 		table->text_start = go_module_text(binary, table);
 	return header.function_count && header.function_count < table->functions.size &&
 	       read_index_word(table, 2 * header.function_count, &last) &&
-	       binary_holds_code(binary, function_address(table, 0));
+	       is_in_order(binary, table);
 }
 
 /* An external linker merges the table of a position-independent program into .data.rel.ro. */
@@ -87,10 +101,14 @@ static bool find_table(struct binary *binary, struct go_table *table)
 	if (read_table(binary, binary_section(binary, ".gopclntab"), table) ||
 	    read_table(binary, binary_section(binary, ".data.rel.ro.gopclntab"), table))
 		return true;
-	for (struct region rest = binary_section(binary, ".data.rel.ro"); rest.size;
+
+	struct region rest = binary_section(binary, ".data.rel.ro");
+
+	for (int tried = 0; rest.size && tried < MAX_FALSE_HEADERS;
 	     rest = region_from(rest, sizeof(u64))) {
 		if (read_table(binary, rest, table))
 			return true;
+		tried += table->function_count != 0;
 	}
 	return false;
 }

@@ -6,6 +6,11 @@
 #include "util/intern.h"
 #include "util/table.h"
 
+/* In a symbol's version: it is kept for old programs, and new ones get another. */
+#define VERSION_HIDDEN 0x8000
+
+struct fde;
+
 /* What the dynamic segment points to. Parts that are missing are empty. */
 struct dynamic_tables {
 	struct region entries;
@@ -17,10 +22,12 @@ struct dynamic_tables {
 	struct region plt_relocations;
 };
 
+/* A word of the GOT, which is bound to a name or else to what an IFUNC's resolver returns. */
 struct slot {
 	u64 address;
 	const char *name;
 	u64 own_function;
+	u64 resolver;
 };
 
 struct relocated_pointer {
@@ -42,6 +49,7 @@ struct binary {
 
 	/* The rest is filled in on first use. */
 	VEC(struct symbol) symbols;
+	u64 name_bytes;
 	struct table by_name_hash;
 	u64 name_look_ups;
 	VEC(struct slot) slots;
@@ -94,3 +102,9 @@ static inline int compare_addresses(const void *a, const void *b)
 bool binary_is_overwritten(const struct binary *binary);
 
 void dynamic_tables_find(struct binary *binary);
+/* All zeroes if there is none. */
+struct slot dynamic_slot_at(struct binary *binary, u64 slot_address);
+
+/* Fills in `symbols`, once. */
+void symbols_load(struct binary *binary);
+bool binary_find_frame(struct binary *binary, u64 address, struct fde *fde);

@@ -31,7 +31,7 @@ static bool find_slot(struct region code, u64 *slot_address)
 }
 
 void plt_visit(struct binary *binary,
-	       void (*visit)(struct binary *binary, struct region stub, u64 slot_address))
+	       void (*visit)(void *context, struct region stub, u64 slot_address), void *context)
 {
 	static const struct {
 		const char *name;
@@ -45,7 +45,7 @@ void plt_visit(struct binary *binary,
 
 		for (; stubs.size >= size; stubs = region_from(stubs, size)) {
 			if (find_slot(region_part(stubs, 0, size), &slot_address))
-				visit(binary, region_part(stubs, 0, size), slot_address);
+				visit(context, region_part(stubs, 0, size), slot_address);
 		}
 	}
 }

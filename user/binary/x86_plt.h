@@ -5,4 +5,4 @@
 
 /* Visits each stub, with the GOT slot that it jumps through. */
 void plt_visit(struct binary *binary,
-	       void (*visit)(struct binary *binary, struct region stub, u64 slot_address));
+	       void (*visit)(void *context, struct region stub, u64 slot_address), void *context);

@@ -5,7 +5,6 @@
 
 #include <libiberty/demangle.h>
 
-#define MAX_IFUNC_CANDIDATES 64
 /* Every pair of a title's functions is compared. Only templates give more, and they never link. */
 #define MAX_LINKED_FUNCTIONS 64
 
@@ -26,17 +25,19 @@ static void add_raw_offset(const struct point *point, struct binary *binary,
 static void add_symbol(const struct name_pattern *pattern, struct binary *binary,
 		       const struct symbol *symbol, bool is_go, struct found_functions *found)
 {
-	size_t length, count = 0;
+	size_t length, count = 1;
 	u64 addresses[MAX_IFUNC_CANDIDATES] = { symbol->address };
 	struct found_function function = { .symbol = symbol };
 
 	function.clone = clone_kind_of(symbol->name, is_go, &length);
 	if (function.clone == CLONE_COLD)
 		return;
-	if (symbol->kind == SYMBOL_IFUNC) {
+	if (symbol->kind == SYMBOL_IFUNC && function_mentions(binary, symbol->address, "__vdso_"))
+		function.obstacle = "runs in the vDSO, which takes no probes";
+	else if (symbol->kind == SYMBOL_IFUNC)
 		count = ifunc_candidates(binary, symbol->address, addresses, ARRAY_SIZE(addresses));
-		function.is_unresolved = !count;
-	}
+	if (!count)
+		function.obstacle = "is an IFUNC whose implementations cannot be found";
 	for (size_t i = 0; i < MAX(count, 1); i++) {
 		function.title = name_pattern_title(pattern, symbol->name, is_go);
 		function.address = addresses[i];
@@ -60,7 +61,8 @@ static void add_matching_symbols(const struct name_pattern *pattern, struct bina
 		const struct symbol *symbol = &symbols[i];
 
 		if ((symbol->kind != SYMBOL_FUNCTION && symbol->kind != SYMBOL_IFUNC) ||
-		    (previous && previous->address == symbol->address) ||
+		    (previous && previous->address == symbol->address &&
+		     previous->kind == symbol->kind) ||
 		    !name_pattern_matches(pattern, symbol->name, is_go) ||
 		    !has_version(binary, symbol, name_pattern_version(pattern)) ||
 		    !binary_holds_code(binary, symbol->address))

@@ -4,6 +4,8 @@
 #include "probe/point.h"
 #include "util/vec.h"
 
+#define MAX_IFUNC_CANDIDATES 64
+
 struct found_function {
 	char *title; /* Its phase's name, unless the user gives one. */
 	u64 address;
@@ -11,8 +13,8 @@ struct found_function {
 	enum clone_kind clone;
 	/* Another function of this title passes its calls on to this one. */
 	bool continues;
-	/* It is an IFUNC's resolver, whose implementations could not be found. */
-	bool is_unresolved;
+	/* Completes "the function ...", if its code cannot be found. Else NULL. */
+	const char *obstacle;
 };
 
 struct found_functions {

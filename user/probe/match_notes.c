@@ -59,26 +59,44 @@ static char *list_names(const struct interner *names)
 	return xasprintf("%s and %u more", start, count - listed);
 }
 
-void note_symbol(struct phase_match *match, struct binary *binary,
-		 const struct name_pattern *pattern, const struct found_function *function)
+static void add_other_name(struct interner *others, struct binary *binary,
+			   const struct name_pattern *pattern, const char *own, const char *other)
+{
+	bool is_internal = other[0] == '_' && !symbol_is_mangled(other);
+
+	/* Nobody needs to be told that cfree is free. */
+	if (!is_internal && !strstr(other, own) && !strstr(own, other) &&
+	    !name_pattern_matches(pattern, other, binary_is_go(binary)))
+		add_readable_name(others, other);
+}
+
+static bool may_choose(struct binary *binary, const struct symbol *ifunc, u64 implementation)
+{
+	u64 addresses[MAX_IFUNC_CANDIDATES];
+	size_t count = ifunc_candidates(binary, ifunc->address, addresses, ARRAY_SIZE(addresses));
+
+	while (count && addresses[count - 1] != implementation)
+		count--;
+	return count > 0;
+}
+
+void note_shared_code(struct phase_match *match, struct binary *binary,
+		      const struct name_pattern *pattern, const struct found_function *function)
 {
 	scoped(interner_free) struct interner others = {};
+	const struct symbol *own = function->symbol;
+	/* glibc's memcpy and memmove have two resolvers, which choose from the same code. */
+	bool compares_choices = own->kind == SYMBOL_IFUNC && !name_pattern_has_wildcard(pattern);
 	size_t count;
-	const struct symbol *aliases = binary_aliases(binary, function->symbol->address, &count);
+	const struct symbol *symbols = compares_choices
+					       ? binary_symbols(binary, &count)
+					       : binary_aliases(binary, own->address, &count);
 
-	if (function->clone == CLONE_PART)
-		match_add_note(
-			match,
-			"the compiler split %s: where its start is inlined, only calls that get past it are counted",
-			function->title);
-	for (size_t i = 0; i < count; i++) {
-		const char *alias = aliases[i].name, *own = function->symbol->name;
-		bool is_internal = alias[0] == '_' && !symbol_is_mangled(alias);
-
-		/* Nobody needs to be told that cfree is free. */
-		if (!is_internal && !strstr(alias, own) && !strstr(own, alias) &&
-		    !name_pattern_matches(pattern, alias, binary_is_go(binary)))
-			add_readable_name(&others, alias);
+	for (const struct symbol *other = symbols; other < symbols + count; other++) {
+		if (other->kind == own->kind &&
+		    (other->address == own->address ||
+		     (other->exported && may_choose(binary, other, function->address))))
+			add_other_name(&others, binary, pattern, own->name, other->name);
 	}
 
 	scoped_free char *list = list_names(&others);

@@ -12,9 +12,9 @@ void match_add_note(struct phase_match *match, const char *format, ...) PRINTF_L
 void note_unreadable(struct phase_match *match, const char *title,
 		     const struct operand_scope *scope, enum operand_use use);
 
-/* On a function that is split, or that shares its code with functions of other names. */
-void note_symbol(struct phase_match *match, struct binary *binary,
-		 const struct name_pattern *pattern, const struct found_function *function);
+/* On a function that shares its code with functions of other names. */
+void note_shared_code(struct phase_match *match, struct binary *binary,
+		      const struct name_pattern *pattern, const struct found_function *function);
 
 /* The functions that match a pattern and are inlined somewhere, with their callers. */
 struct inlined_functions {

@@ -127,7 +127,8 @@ static bool names_file(const char *object, const char *name)
 	const char *rest = name + strlen(object);
 
 	return !*rest || text_equal(rest, ".so") || text_starts(rest, ".so.") ||
-	       text_starts(rest, ".cpython-") || (strchr(".-", *rest) && isdigit((u8)rest[1]));
+	       text_starts(rest, ".cpython-") || text_starts(rest, ".musl-") ||
+	       (strchr(".-", *rest) && isdigit((u8)rest[1]));
 }
 
 static bool names_path(const char *object, const char *path)

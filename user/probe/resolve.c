@@ -161,9 +161,8 @@ static void resolve_function(const struct resolver *resolver, const struct point
 	struct phase_match *match =
 		add_match(resolver, function->title, function->address + point->inner_offset);
 
-	if (function->is_unresolved)
-		match_add_note(match, "%s is an IFUNC whose implementations cannot be found",
-			       function->title);
+	if (function->obstacle)
+		match_add_note(match, "%s %s", function->title, function->obstacle);
 	else if (is_inside && (!is_pair || point->kind == POINT_RETURN))
 		match_add_note(match, "no function is known to begin at %s in %s", function->title,
 			       binary_path(resolver->binary));
@@ -175,8 +174,20 @@ static void resolve_function(const struct resolver *resolver, const struct point
 			      match);
 	else
 		resolve_call(resolver, function, &scope, match);
-	if (function->symbol && match->plan.sites.count)
-		note_symbol(match, resolver->binary, point->function, function);
+	if (function->clone == CLONE_PART && match->plan.sites.count)
+		match_add_note(
+			match,
+			"the compiler split %s: where its start is inlined, only calls that get past it count",
+			function->title);
+}
+
+/* False if the set has the address already. */
+static bool add_new(struct table *set, u64 address)
+{
+	size_t count = set->count;
+
+	table_put(set, &address);
+	return set->count > count;
 }
 
 static void resolve_functions(const struct resolver *resolver, const struct point *point)
@@ -190,16 +201,20 @@ static void resolve_functions(const struct resolver *resolver, const struct poin
 	scoped(inlined_functions_free) struct inlined_functions inlined =
 		inlined_functions_find(resolver->binary, point->function, &found, SEARCH_QUICKLY);
 	scoped(table_free) struct table planned = TABLE(u64, bool);
+	scoped(table_free) struct table noted = TABLE(u64, bool);
 
 	vec_each(function, &found) {
 		/* An offset is into the code that was disassembled, not into its clones. */
 		if (point->kind == POINT_INSIDE && function->clone && found.count > 1)
 			continue;
 		/* Under one NAME, two titles may share an implementation. */
-		if (resolver->spec->name && table_find(&planned, &function->address))
+		if (resolver->spec->name && !add_new(&planned, function->address))
 			continue;
-		table_put(&planned, &function->address);
 		resolve_function(resolver, point, function);
+		/* An IFUNC's implementations need one note between them. */
+		if (function->symbol && add_new(&noted, function->symbol->address))
+			note_shared_code(vec_last(resolver->matches), resolver->binary,
+					 point->function, function);
 
 		scoped_free char *callers =
 			inlined_functions_take_callers(&inlined, function->title);

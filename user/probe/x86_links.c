@@ -14,6 +14,22 @@ bool is_instruction_start(struct binary *binary, u64 address)
 	return at == address;
 }
 
+bool function_mentions(struct binary *binary, u64 function, const char *prefix)
+{
+	struct instruction instruction;
+	u64 at, end;
+
+	if (!binary_function_range(binary, function, &at, &end))
+		return false;
+	for (; at < end && instruction_decode(binary, at, &instruction); at += instruction.length) {
+		struct region text = binary_read(binary, instruction_constant(&instruction), 1);
+
+		if (text_starts(region_string(text, 0), prefix))
+			return true;
+	}
+	return false;
+}
+
 /* A library calls even its own exported functions through the PLT or the GOT. */
 static const char *imported_target(struct binary *binary, const struct instruction *branch)
 {
