@@ -6,6 +6,8 @@ import signal
 import tempfile
 from dataclasses import dataclass
 
+import pytest
+
 from harness import TIMEOUT, attached, parse_folded, run, started
 
 ENTRY_POINTS = {"_start", "_dl_start_user", "clone", "clone3", "__clone", "runtime.goexit"}
@@ -47,6 +49,11 @@ class Profile:
     def count(self, function):
         return sum(count for _, count in self.through(function))
 
+    def assert_adds_up(self, hz, tolerance=0.05):
+        """Delivered and lost samples make up the CPU nanoseconds that the program printed."""
+        lost_ns = self.quality["samples_lost"] * 10**9 / hz
+        assert self.cpu_ns + lost_ns == pytest.approx(int(self.stdout), rel=tolerance)
+
     def assert_callers(self, function, *callers, at_least=20, root=ANY_ENTRY_POINT):
         """Every stack with the function has these callers in this order, and this root if any."""
         roots = ENTRY_POINTS if root is ANY_ENTRY_POINT else {root}
@@ -57,14 +64,14 @@ class Profile:
             assert root is None or frames[1] in roots, frames
 
 
-def sample(*command, options=("-F", 2000), subcommand="sample", **run_options):
+def sample(*command, options=(), subcommand="sample", **run_options):
     with tempfile.NamedTemporaryFile(suffix=".ptr") as recording:
         result = run(subcommand, *options, "-w", recording.name, "-o", "/dev/null",
                      "--", *command, **run_options)
         return Profile.read(recording.name, result.stdout)
 
 
-def sample_while_collector_sleeps(*command, options=("-F", 999), env=None):
+def sample_while_collector_sleeps(*command, options=(), env=None):
     """The collector is stopped from before the program's work until after it."""
     with (
         tempfile.NamedTemporaryFile(suffix=".ptr") as recording,

@@ -10,26 +10,20 @@ import pytest
 from harness import TIMEOUT, attached, program, run, started
 from sampling import Profile, sample, sample_while_collector_sleeps
 
-NS_PER_S = 10**9
 PRINT_CPU_TIME = {"PRINT_CPU_TIME": "1"}
-
-
-def assert_adds_up(profile, hz, tolerance=0.05):
-    accounted_ns = profile.cpu_ns + profile.quality["samples_lost"] * NS_PER_S / hz
-    assert accounted_ns == pytest.approx(int(profile.stdout), rel=tolerance)
 
 
 @pytest.mark.parametrize("hz", [999, 5000])
 def test_periods_add_up_to_cpu_time(hz):
     profile = sample(program("stack_shapes.c"), "thread", 500, options=("-F", hz),
                      env=PRINT_CPU_TIME)
-    assert_adds_up(profile, hz, tolerance=0.1)
+    profile.assert_adds_up(hz, tolerance=0.1)
 
 
 def test_threads_shorter_than_a_period():
     profile = sample(program("stack_shapes.c"), "thread_storm", 600, options=("-F", 5000),
                      env=PRINT_CPU_TIME)
-    assert_adds_up(profile, 5000, tolerance=0.25)
+    profile.assert_adds_up(5000, tolerance=0.25)
     assert profile.quality["samples"] > profile.quality["samples_lost"]
 
 
@@ -39,7 +33,7 @@ def test_a_stalled_collector_with_a_tiny_buffer():
         env=PRINT_CPU_TIME)
     assert profile.quality["samples_lost"] > profile.quality["samples"] > 0
     assert profile.count("[lost]") == profile.quality["samples_lost"]
-    assert_adds_up(profile, 5000)
+    profile.assert_adds_up(5000)
 
 
 def test_a_hundred_thousand_distinct_stacks():

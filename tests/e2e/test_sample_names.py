@@ -25,7 +25,7 @@ def copy_of(executable, directory):
 @pytest.mark.vm
 def test_a_short_process_that_deletes_its_binary(tmp_path):
     path = copy_of(program("stack_shapes.c"), tmp_path)
-    profile = sample(path, "qsort", 15, options=("-F", 999), env={"DELETE_SELF": "1"})
+    profile = sample(path, "qsort", 15, env={"DELETE_SELF": "1"})
     assert not path.exists()
     profile.assert_callers("compare", *MAIN, "shape_qsort", at_least=5)
     assert profile.complete_share == 1
@@ -34,8 +34,8 @@ def test_a_short_process_that_deletes_its_binary(tmp_path):
 def test_a_binary_that_is_replaced(tmp_path):
     path = copy_of(program("stack_shapes.c"), tmp_path)
     other = program("many_stacks.c")
-    profile = sample("sh", "-c", f"{path} qsort 30; cp --remove-destination {other} {path}; "
-                                 f"{path} 800")
+    profile = sample("sh", "-c", f"{path} qsort 50; cp --remove-destination {other} {path}; "
+                                 f"{path} 1500")
     profile.assert_callers("compare", *MAIN, "shape_qsort")
     profile.assert_callers("leaf", *MAIN)
 
@@ -56,7 +56,7 @@ def test_a_library_where_another_has_been(build_id):
                 f"-Wl,--build-id={build_id}")
         for name, size in [("first_work", 256), ("other_work", 512)]
     ]
-    profile = sample(program("swapped_library.c"), first, second)
+    profile = sample(program("swapped_library.c"), first, second, options=("-F", 3000))
     assert int(profile.stdout) > 20
     for work, caller in [("first_work", "call_first"), ("other_work", "call_second")]:
         whole = sum(count for frames, count in profile.through(work) if frames[1] == "_start")

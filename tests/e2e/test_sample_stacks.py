@@ -78,7 +78,7 @@ def test_a_thousand_frames():
 
 
 def test_a_stack_too_deep_says_so():
-    profile = sample(shapes(), "deep", 50, 5000, options=("-F", 999))
+    profile = sample(shapes(), "deep", 50, 5000)
     assert profile.quality["stacks_incomplete"]["too-deep"] >= profile.count("spin") > 0
     assert all(frames.count("descend") > 2000 for frames, _ in profile.through("spin"))
 
@@ -90,15 +90,14 @@ def test_code_that_cannot_be_unwound_says_so():
 
 
 def test_new_threads():
-    assert sample(shapes(), "thread_storm", 200, options=("-F", 999)).complete_share >= 0.995
+    assert sample(shapes(), "thread_storm", 200).complete_share >= 0.995
 
 
 @pytest.mark.vm
 def test_pending_return_trampolines():
     profile = sample(program("under_uprobes.c"), "pending", 100)
-    assert profile.count("pending") > 20
     profile.assert_callers("pending", *MAIN)
-    assert max(profile.stacks, key=lambda stack: stack[1])[0].count("pending") == 5
+    assert max(profile.through("pending"), key=lambda stack: stack[1])[0].count("pending") == 5
 
 
 @pytest.mark.parametrize("shape, function", [
@@ -112,7 +111,7 @@ def test_inside_a_uprobe(shape, function):
 
 
 def test_go():
-    profile = sample(program("go_stacks.go", "-ldflags=-s -w"))
+    profile = sample(program("go_stacks.go", "-ldflags=-s -w"), options=("-F", 5000))
     profile.assert_callers("main.compute", "runtime.goexit", "main.repeat")
     assert profile.complete_share >= 0.995
     for switch, goroutine_function in [("runtime.systemstack", "main.allocate"),

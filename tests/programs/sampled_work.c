@@ -22,15 +22,16 @@ PROBED static void watch_clock(int ms)
 }
 
 /* Distinct functions with frames of an ordinary size, as a real stack has. */
-#define LEVEL(name, next)                                       \
-	PROBED static void name(int ms)                         \
-	{                                                       \
-		char locals[48];                                \
+#define LEVEL(name, next)                                        \
+	PROBED static void name(int ms)                          \
+	{                                                        \
+		char locals[48];                                 \
 		__asm__ volatile("" : : "r"(locals) : "memory"); \
-		next(ms);                                       \
-		KEEP_FRAME();                                   \
+		next(ms);                                        \
+		KEEP_FRAME();                                    \
 	}
-#define THREE_LEVELS(name, next) LEVEL(name##_c, next) LEVEL(name##_b, name##_c) LEVEL(name, name##_b)
+#define THREE_LEVELS(name, next) \
+	LEVEL(name##_c, next) LEVEL(name##_b, name##_c) LEVEL(name, name##_b)
 #define NINE_LEVELS(name, next) \
 	THREE_LEVELS(name##_z, next) THREE_LEVELS(name##_y, name##_z) THREE_LEVELS(name, name##_y)
 
