@@ -40,6 +40,11 @@ def invented_run(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def waiting_run(tmp_path_factory):
+    return exports.Recorded(invented.waiting(tmp_path_factory.mktemp("waiting") / "run.ptr"))
+
+
+@pytest.fixture(scope="session")
 def real_run(tmp_path_factory):
     return exports.record_frames(tmp_path_factory.mktemp("real"))
 

@@ -49,6 +49,6 @@ class Recorded:
 def record_frames(directory):
     """It writes a timeline as it runs, so that the recording holds every span."""
     path = directory / "frames.ptr"
-    run("time", "--sample", "-F", 2000, "--cycle", "frame", "shade", "blend", "-w", path,
-        "-o", directory / "live.jsonl", "--", program("frames.c"), 12)
+    run("time", "--sample", "--explain", "--cycle", "frame", "shade", "blend", "-w", path,
+        "-o", directory / "live.jsonl", "--", program("frames.c"), 25)
     return Recorded(path)

@@ -7,6 +7,8 @@ IS_PAUSE = 2
 NO_MAPPING = 2
 IN_JAVA, IN_NATIVE = 2, 3
 APPROXIMATE = 1
+EXPLAINS, EVERY_WAIT, PROFILES = 1, 2, 4
+RUNQUEUE, LOCK = 0, 2
 INTERPRETED, C2, JAVA_NATIVE = 5, 7, 10
 
 # Each would do harm in some output, if it were not kept as text.
@@ -102,4 +104,21 @@ def everything(path):
     recording = Recording(sample_event="cpu-clock")
     add_pool(recording)
     add_jvm(recording)
+    return recording.save(path)
+
+
+def waiting(path):
+    """A wall-clock profile of a 10 ms span, that waits 2 ms for a CPU and then 3 ms for a lock."""
+    recording = Recording(sample_event="cpu-clock", scheduling=EXPLAINS | EVERY_WAIT | PROFILES)
+    thread = recording.thread(101)
+    recording.begin_cycle(thread, 0)
+    recording.samples(thread, 5, "work", nest="work", cycle=1)
+    for kind, start, length, other in (RUNQUEUE, 1, 2, "hog"), (LOCK, 5, 3, "holder"):
+        recording.event("wait", thread, start * MS, kind=kind, duration_ns=length * MS, cycle=1,
+                        other_name=other, nest=recording.nest("work"), samples=length,
+                        sampled_ns=length * MS, stack=recording.stack("work", f"[{other}]"))
+    add_span(recording, thread, "work", 0, 10 * MS, 1)
+    recording.event("split", thread, 10 * MS, nest=recording.nest("work"), duration_ns=10 * MS,
+                    runqueue_ns=2 * MS, lock_ns=3 * MS)
+    recording.end_cycle(thread, 10 * MS)
     return recording.save(path)

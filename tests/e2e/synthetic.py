@@ -48,13 +48,13 @@ def bucket(ns):
 class Recording:
     """Definitions return references. Times count from the start of the capture."""
 
-    def __init__(self, host="box", start=START, wall=WALL, sample_event=None):
+    def __init__(self, host="box", start=START, wall=WALL, sample_event=None, **capture):
         self.host, self.start = host, start
         self.chunks, self.records = [], bytearray()
         self.references, self.counts = {}, {}
         self.clock = self.latest = 0
         self.event("capture_begin", 0, 0, wall_ns=wall, host=host, kernel="6.1", target="demo",
-                   cpus=4, sample_event=sample_event)
+                   cpus=4, sample_event=sample_event, **capture)
 
     def _define(self, kind, record):
         if record not in self.references:

@@ -64,6 +64,12 @@ def test_pprof_names_another_event(tmp_path):
     assert "samples/count page-faults/count" in raw
 
 
+def test_pprof_counts_time_off_the_cpu(waiting_run):
+    assert "samples/count wall/nanoseconds" in pprof(waiting_run, "-raw")
+    assert {stack[-1]: count for _, count, stack in pprof_traces(waiting_run, "samples")} == \
+        {"work": 5, "[hog]": 2, "[holder]": 3}
+
+
 def csv_tables(recorded):
     tables = defaultdict(list)
     with open(recorded.export(".csv"), newline="") as file:
@@ -88,6 +94,10 @@ def test_csv_equals_json(recorded):
         ("quality", [recorded.quality], ("samples", "samples_lost", "events_lost")),
     ]:
         assert numbers(tables[table], *keys) == numbers(ours, *keys) != []
+    assert [row["detail"] for row in tables["finding"]] == [f["text"] for f in report["findings"]]
+    for table, key in ("pause", "pauses"), ("compilation", "compilations"):
+        assert numbers(tables[table], "start_ns", "duration_ns") == \
+            numbers(report[key], "start_ns", "duration_ns")
     assert numbers(tables["function"], "self_samples", "samples") == \
         numbers(report["functions"], "self", "total")
     assert numbers([row for row in tables["cycle_value"] if row["duration_ns"]],
@@ -102,6 +112,11 @@ def test_csv_keeps_names_as_text(invented_run):
     counted = output_of("sqlite3", ":memory:", f".import --csv {invented_run.export('.csv')} t",
                         "select sum(self_samples) from t where \"table\" = 'function'")
     assert float(counted) == invented_run.quality["samples"]
+
+
+def test_csv_splits_a_workers_time(waiting_run):
+    assert numbers(csv_tables(waiting_run)["phase_worker"], "running_ns", "runqueue_ns",
+                   "throttled_ns", "blocked_ns") == [(5 * MS, 2 * MS, 0, 3 * MS)]
 
 
 def events_of(recorded):
@@ -138,6 +153,10 @@ def test_json_lines_resolve_references(invented_run):
     assert events["cycle_row"][0]["values"] == [3 * MS, 4 * MS]
     assert events["compilation"][0]["method"]["function"] == "app/Main.run"
     assert events["compilation"][0]["inlined_bytes"] is None
+
+
+def test_json_lines_name_a_waits_kind(waiting_run):
+    assert [wait["wait_kind"] for wait in events_of(waiting_run)["wait"]] == ["runqueue", "lock"]
 
 
 def test_live_json_lines_equal_the_recordings(real_run):
@@ -198,6 +217,13 @@ def test_perfetto_has_our_spans_and_cycles(recorded):
         numbers(report["cycles"], "id", "duration_ns")
     totals = [found for found in slices["quality"] if found["name"] == "Totals"]
     assert numbers(totals, *TOTALS) == numbers([recorded.quality], *TOTALS)
+
+
+def test_perfetto_has_scheduling_states(waiting_run):
+    states = perfetto_slices(waiting_run)["scheduling"]
+    assert [(state["name"], state["duration_ns"]) for state in states] == \
+        [("Waiting for a CPU", 2 * MS), ("Running", 2 * MS), ("Blocked", 3 * MS)]
+    assert (states[0]["cpu_held_by"], states[2]["woken_by"]) == ("hog", "holder")
 
 
 def test_perfetto_has_our_stacks(recorded):

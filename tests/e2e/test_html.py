@@ -40,14 +40,16 @@ def test_opens_on_findings_and_quality(page, recorded):
     page.open(recorded.export(".html"))
     quality = recorded.quality
     assert page.texts("h2")[:2] == ["Findings", "Data quality"]
+    assert page.texts(".finding p") == [finding["text"] for finding in recorded.report["findings"]]
     figures = dict(zip(page.texts("#quality .figures span"), page.texts("#quality .figures b")))
     assert figures["samples delivered"] == f"{quality['samples']:,}"
     assert figures["samples lost"] == f"{quality['samples_lost']:,}"
     assert page.status.startswith(f"all: {quality['samples']:,} samples")
     assert dict(zip(page.column("#phases > .scroll", 1), page.column("#phases > .scroll", 2))) == \
         {phase["name"]: str(phase["count"]) for phase in recorded.report["phases"]}
+    functions = dict(zip(page.column("#functions", 1), page.column("#functions", 2)))
     hottest = recorded.report["functions"][0]
-    assert page.column("#functions", 2)[0] == str(hottest["self"])
+    assert functions[hottest["function"]] == f"{hottest['self']:,}"
 
 
 def test_names_stay_text(page, invented_run):
@@ -122,6 +124,20 @@ def test_heat_map_and_timeline(page, invented_run):
     assert page.point("#timeline", 0.3, AXIS_HEIGHT + SPAN_HEIGHT / 2, left=LABEL_WIDTH)[:3] == \
         ["work: 10.0 ms", "steady (101)", "from 1.00 ms to 11.0 ms"]
     assert page.point("#timeline", 0.8, AXIS_HEIGHT + SPAN_HEIGHT / 2, left=LABEL_WIDTH) == []
+
+
+def test_timeline_shows_scheduling_states(page, waiting_run):
+    page.open(waiting_run.export(".html"))
+    strip = AXIS_HEIGHT + SPAN_HEIGHT + 5
+    tips = [page.point("#timeline", ms / 10, strip, left=LABEL_WIDTH) for ms in (0.5, 2, 4, 6, 9)]
+    assert [tip[0] for tip in tips] == [
+        "Running: 1.00 ms", "Waiting for a CPU: 2.00 ms", "Running: 2.00 ms",
+        "Blocked on a lock: 3.00 ms", "Running: 2.00 ms"]
+    assert "held by hog" in tips[1] and "woken by holder" in tips[3]
+    assert len({tuple(page.colour("#timeline", across, strip)) for across in (0.3, 0.5, 0.7)}) == 3
+    assert page.texts("#workers td")[-3:] == ["5.00 ms", "2.00 ms", "3.00 ms"]
+    page.choose("cycle", "batch #1")
+    assert page.status.startswith("all: 10 samples, 10.0 ms of wall time")
 
 
 def test_jvm(page, invented_run):

@@ -102,6 +102,14 @@ def test_java_frames_and_jvm_events(jdk, invented_run):
         assert expected.items() <= events[name][0].items()
 
 
+def test_waits_are_not_cpu_samples(jdk, waiting_run):
+    events = events_of(jdk, waiting_run.export(".jfr"))
+    assert len(events["CPUTimeSample"]) == 5
+    assert [(wait["reason"], wait["other"], ns(wait["duration"]), wait["samples"])
+            for wait in events["Wait"]] == \
+        [("runqueue", "hog", 2 * MS, 2), ("lock", "holder", 3 * MS, 3)]
+
+
 def test_text_form_shows_names_and_units(jdk, invented_run):
     text = jfr(jdk, "print", invented_run.export(".jfr"))
     for expected in [MARKUP, FORMULA, ESCAPES_SHOWN, "java.util.HashMap.get(Object)"]:

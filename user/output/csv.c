@@ -1,15 +1,17 @@
 /* Every table in one rectangle, so that any reader takes it. The first column names the table. */
 #include "analysis/call_tree.h"
+#include "output/finding_words.h"
 #include "output/format.h"
 #include "util/text.h"
 
-#define CSV_COLUMNS(C)                                                                          \
-	C(table)                                                                                \
-	C(name)                                                                                 \
-	C(cycle) C(depth) C(worker) C(pid) C(tid) C(thread) C(start_ns) C(duration_ns) C(count) \
-		C(unfinished) C(sum_ns) C(self_ns) C(min_ns) C(p50_ns) C(p99_ns) C(max_ns)      \
-			C(items) C(coverage) C(samples) C(self_samples) C(samples_lost)         \
-				C(events_lost) C(detail)
+/* clang-format off */
+#define CSV_COLUMNS(C) \
+	C(table) C(name) C(cycle) C(depth) C(worker) C(pid) C(tid) C(thread) \
+	C(start_ns) C(duration_ns) C(count) C(unfinished) C(sum_ns) C(self_ns) \
+	C(min_ns) C(p50_ns) C(p99_ns) C(max_ns) C(items) C(coverage) \
+	C(running_ns) C(runqueue_ns) C(throttled_ns) C(blocked_ns) \
+	C(samples) C(self_samples) C(samples_lost) C(events_lost) C(detail)
+/* clang-format on */
 
 /* What spreadsheets take for the start of a formula. Control characters are spelt out anyway. */
 #define FORMULA_STARTS "=+-@"
@@ -88,6 +90,14 @@ static void set_worker(const struct output *output, struct row *row, struct work
 	row->worker = number(worker_number(output->catalog, worker));
 }
 
+static void set_split(struct row *row, const struct time_split *split)
+{
+	row->running_ns = number_if(split->duration_ns, split_running_ns(split));
+	row->runqueue_ns = number_if(split->duration_ns, split->waited_ns[WAIT_RUNQUEUE]);
+	row->throttled_ns = number_if(split->duration_ns, split->waited_ns[WAIT_THROTTLED]);
+	row->blocked_ns = number_if(split->duration_ns, split_blocked_ns(split));
+}
+
 static struct row totals_row(const struct output *output, const char *table,
 			     const struct phase *phase, const struct phase_totals *totals)
 {
@@ -117,6 +127,7 @@ static void write_phase(const struct output *output, const struct phase *phase)
 	vec_each(worker, &phase->workers) {
 		row = totals_row(output, "phase_worker", phase, &worker->totals);
 		set_worker(output, &row, worker->worker);
+		set_split(&row, &worker->split);
 		row.max_ns =
 			number_if(worker->totals.count > worker->totals.untimed, worker->max_ns);
 		write_row(output, &row);
@@ -162,6 +173,54 @@ static void write_cycle(void *self, const struct cycle *cycle)
 	write_row(output, &row);
 	vec_each(values, &cycle->rows)
 		write_cycle_values(output, cycle, values);
+}
+
+static void write_finding(const struct output *output, const struct finding *finding)
+{
+	scoped_free char *sentence = finding_sentence(output->catalog, finding);
+	struct row row = {
+		.table = { "finding" },
+		.name = { finding->phase },
+		.count = number(finding->inquiry->occurrences),
+		.sum_ns = number(finding->inquiry->excess_ns),
+		.detail = { sentence },
+	};
+
+	set_worker(output, &row, finding->worker);
+	write_row(output, &row);
+}
+
+static void write_jvm_event(const struct output *output, const struct event *event, struct row *row)
+{
+	row->start_ns = number(run_offset_ns(&output->analysis->run, event->time_ns));
+	set_thread(output, row, event->thread);
+	write_row(output, row);
+}
+
+static void consume(struct output *output, const struct event *event)
+{
+	const struct event_compilation *compiled = &event->compilation;
+
+	if (event->kind == EVENT_GC_PAUSE)
+		write_jvm_event(output, event,
+				&(struct row){
+					.table = { "pause" },
+					.name = string(output, event->gc_pause.name),
+					.cycle.number = event->gc_pause.id,
+					.duration_ns = number(event->gc_pause.duration_ns),
+					.detail = string(output, event->gc_pause.cause),
+				});
+	else if (event->kind == EVENT_COMPILATION)
+		write_jvm_event(
+			output, event,
+			&(struct row){
+				.table = { "compilation" },
+				.name = string(
+					output,
+					catalog_frame(output->catalog, compiled->method)->function),
+				.duration_ns = number(compiled->duration_ns),
+				.detail = string(output, compiled->compiler),
+			});
 }
 
 static void write_slow_call(const struct output *output, const struct slow_call *slow)
@@ -238,6 +297,8 @@ static void finish(struct output *output)
 
 	vec_each(phase, &analysis->phases.list)
 		write_phase(output, phase);
+	vec_each(finding, &analysis->explanation.findings.certain)
+		write_finding(output, finding);
 	vec_each(slow, &analysis->slow_calls.kept)
 		write_slow_call(output, slow);
 	vec_each(owner, &analysis->profile.owners)
@@ -252,5 +313,6 @@ const struct format csv_format = {
 	.extensions = { ".csv" },
 	.analysed = true,
 	.begin = begin,
+	.consume = consume,
 	.finish = finish,
 };

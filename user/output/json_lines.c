@@ -155,7 +155,11 @@ static struct piece field_key(struct json_lines *lines, enum event_kind kind, u3
 	struct piece *piece = &lines->keys[kind][field];
 
 	if (!piece->size) {
-		fprintf(lines->scratch, ",\"%s\":", name);
+		/* Every line has a "kind" already. */
+		if (text_equal(name, "kind"))
+			fprintf(lines->scratch, ",\"%s_kind\":", schema_of(kind)->name);
+		else
+			fprintf(lines->scratch, ",\"%s\":", name);
 		*piece = keep_scratch(lines);
 	}
 	return *piece;
@@ -202,16 +206,15 @@ static void put_value(struct json_lines *lines, enum field_type type, u64 value)
 	}
 }
 
-/* For a field that holds an enum, the word for its value. Else NULL. */
-static const char *word_for(const struct event *event, const u64 *field)
-{
-	if (event->kind == EVENT_SAMPLE && field == &event->sample.state)
-		return sample_state_name(*field);
-	if ((event->kind == EVENT_SAMPLE && field == &event->sample.end) ||
-	    (event->kind == EVENT_SLOW_CALL && field == &event->slow_call.end))
-		return stack_end_name(*field);
-	return NULL;
-}
+/* The fields that hold enums, which read better as words. */
+#define FIELD_AT(kind, field) (offsetof(struct event_##kind, field) / sizeof(u64))
+static const char *(*const words[EVENT_LIMIT][SCHEMA_MAX_FIELDS])(u64 value) = {
+	[EVENT_SAMPLE][FIELD_AT(sample, state)] = sample_state_name,
+	[EVENT_SAMPLE][FIELD_AT(sample, end)] = stack_end_name,
+	[EVENT_SLOW_CALL][FIELD_AT(slow_call, end)] = stack_end_name,
+	[EVENT_WAIT][FIELD_AT(wait, kind)] = wait_kind_name,
+	[EVENT_WAIT][FIELD_AT(wait, end)] = stack_end_name,
+};
 
 static void put_word(struct bytes *out, const char *word)
 {
@@ -224,12 +227,10 @@ static void put_fields(struct json_lines *lines, const struct kind_schema *schem
 		       const struct event *event)
 {
 	for (u32 i = 0; i < schema->field_count; i++) {
-		const char *word = word_for(event, &event->fields[i]);
-
 		put_piece(lines, &lines->out,
 			  field_key(lines, event->kind, i, schema->fields[i].name));
-		if (word)
-			put_word(&lines->out, word);
+		if (words[event->kind][i])
+			put_word(&lines->out, words[event->kind][i](event->fields[i]));
 		else
 			put_value(lines, schema->fields[i].type, event->fields[i]);
 	}

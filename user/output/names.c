@@ -24,6 +24,13 @@ static const char *const sample_states[] = {
 	[STATE_IN_NATIVE] = "native", [STATE_IN_VM] = "vm",
 };
 
+static const char *const wait_kinds[WAIT_KINDS] = {
+	[WAIT_RUNQUEUE] = "runqueue", [WAIT_THROTTLED] = "throttled",
+	[WAIT_LOCK] = "lock",	      [WAIT_IO] = "io",
+	[WAIT_SLEEP] = "sleep",	      [WAIT_FAULT] = "page-fault",
+	[WAIT_OTHER] = "other",
+};
+
 const char *names_text(struct names *names, u32 string)
 {
 	char **name = vec_at(&names->by_string, string);
@@ -53,6 +60,11 @@ const char *frame_kind_name(u64 kind)
 const char *sample_state_name(u64 state)
 {
 	return state < ARRAY_SIZE(sample_states) ? sample_states[state] : "other";
+}
+
+const char *wait_kind_name(u64 kind)
+{
+	return wait_kinds[MIN(kind, WAIT_OTHER)];
 }
 
 static void nest_names(struct json *json, const struct catalog *catalog, u32 nest)

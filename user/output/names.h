@@ -21,5 +21,7 @@ void names_free(struct names *names);
 const char *frame_kind_name(u64 kind);
 /* "user", "kernel", "java", ... */
 const char *sample_state_name(u64 state);
+/* "runqueue", "throttled", "lock", ... */
+const char *wait_kind_name(u64 kind);
 /* An array of the names of phases, the outermost first. */
 void json_nest(struct json *json, const struct catalog *catalog, u32 nest);

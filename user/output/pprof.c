@@ -160,7 +160,6 @@ static u32 location_id(struct pprof *pprof, u32 frame_id)
 	return id;
 }
 
-/* From the root, so that the first mapping is the program's, as pprof expects. */
 static void define_stack(struct pprof *pprof, u32 stack)
 {
 	if (pprof->links.items[stack].location)
@@ -237,8 +236,9 @@ static void write_value_type(struct pprof *pprof, u32 field, const char *type, c
 
 static void write_types(struct pprof *pprof, const struct run *run)
 {
+	const char *clock = run->profiles_waits ? "wall" : "cpu";
 	const char *type =
-		run->period_is_time ? "cpu" : names_text(&pprof->names, run->sample_event);
+		run->period_is_time ? clock : names_text(&pprof->names, run->sample_event);
 	const char *unit = run->period_is_time ? "nanoseconds" : "count";
 
 	write_value_type(pprof, PROFILE_SAMPLE_TYPE, "samples", "count");
@@ -265,6 +265,16 @@ static void write_comments(struct pprof *pprof, const struct run *run)
 	proto_number(&pprof->out, PROFILE_COMMENT, string_index(pprof, quality));
 	vec_each(note, &run->notes)
 		proto_number(&pprof->out, PROFILE_COMMENT, name_index(pprof, *note));
+}
+
+/* pprof names a profile after its first mapping. */
+static void write_title(struct pprof *pprof, const struct profile *profile)
+{
+	if (profile->owners.count > OWNER_PROCESS) {
+		u32 busiest = profile->owners.items[OWNER_PROCESS].thread;
+
+		mapping_id(pprof, thread_process(pprof->catalog, busiest)->name);
+	}
 }
 
 static void pprof_free(struct pprof *pprof)
@@ -297,6 +307,7 @@ void pprof_write(FILE *file, const struct analysis *analysis)
 	write_types(&pprof, &analysis->run);
 	write_times(&pprof, &analysis->run);
 	write_comments(&pprof, &analysis->run);
+	write_title(&pprof, &analysis->profile);
 	vec_each(entry, &analysis->profile.entries) {
 		write_sample(&pprof, entry);
 		if (pprof.out.count >= BYTES_FLUSH_SIZE)

@@ -25,6 +25,17 @@ static void consume(struct output *output, const struct event *event)
 	excerpt_consume(&html->excerpt, event);
 }
 
+static void write_measures(struct page *page, const struct run *run)
+{
+	u64 scheduling = 0;
+
+	vec_each(capture, &run->captures)
+		scheduling |= capture->begin.scheduling;
+	json_bool(&page->json, "period_is_time", run->period_is_time);
+	json_bool(&page->json, "profiles_waits", run->profiles_waits);
+	json_bool(&page->json, "explained", scheduling & SCHEDULING_EXPLAINS);
+}
+
 static void finish(struct output *output)
 {
 	const struct analysis *analysis = output->analysis;
@@ -35,7 +46,7 @@ static void finish(struct output *output)
 	page_begin(&page, output->file, output->catalog);
 	timelines_finish(&html->timelines, &page);
 	excerpt_write(&html->excerpt, &page, analysis, &html->timelines);
-	json_bool(&page.json, "period_is_time", analysis->run.period_is_time);
+	write_measures(&page, &analysis->run);
 
 	struct flame *flame = flame_write_tree(&page, &samples, 1);
 
@@ -77,7 +88,7 @@ static void write_diff(struct output *output, const struct diff *diff)
 
 	page_begin(&page, output->file, diff->catalog);
 	write_changes(&page, diff);
-	json_bool(&page.json, "period_is_time", diff->runs[AFTER].analysis->run.period_is_time);
+	write_measures(&page, &diff->runs[AFTER].analysis->run);
 
 	struct flame *flame = flame_write_tree(&page, sides, SIDES);
 

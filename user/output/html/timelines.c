@@ -2,6 +2,7 @@
 
 #include "output/units.h"
 #include "util/hash.h"
+#include "wait_kind.h"
 
 #define MAX_KEPT_BYTES (6 << 20)
 #define MAX_SLICES 20000
@@ -20,12 +21,13 @@ enum slice_kind {
 	SLICE_SPAN,
 	SLICE_MERGED_SPANS,
 	SLICE_GC_WORKER,
+	SLICE_WAIT, /* Plus its enum wait_kind. */
 };
 
 struct slice {
 	u32 thread;
 	enum slice_kind kind;
-	u64 detail; /* The nest of a span, or the id of a GC worker. */
+	u64 detail; /* A span's nest, a GC worker's id, or the other party's name for a wait. */
 	u64 start_ns, duration_ns;
 };
 
@@ -184,17 +186,30 @@ static void add_slice(struct timelines *timelines, u64 cycle, struct slice slice
 	vec_push(&timeline->slices, slice);
 }
 
-static void add_sample(struct timelines *timelines, const struct event *event)
+static void add_samples(struct timelines *timelines, u64 cycle, struct profile_entry added)
 {
-	struct timeline *timeline = timeline_of(timelines, event->thread, event->sample.cycle);
-	struct sample_key key = { event->thread, event->sample.stack, event->sample.nest };
+	if (!cycle || !added.samples)
+		return;
+
+	struct timeline *timeline = timeline_of(timelines, added.thread, cycle);
+	struct sample_key key = { added.thread, added.stack, added.nest };
 	struct profile_entry *entry = index_put(&timeline->by_sample, &timeline->samples, &key);
 
-	entry->thread = key.thread;
-	entry->stack = key.stack;
-	entry->nest = key.nest;
-	entry->samples++;
-	entry->period += event->sample.period;
+	added.samples += entry->samples;
+	added.period += entry->period;
+	*entry = added;
+}
+
+static void add_wait(struct timelines *timelines, const struct event *event)
+{
+	const struct event_wait *wait = &event->wait;
+
+	add_slice(timelines, wait->cycle,
+		  (struct slice){ event->thread, SLICE_WAIT + MIN(wait->kind, WAIT_OTHER),
+				  wait->other_name, event->time_ns, wait->duration_ns });
+	add_samples(timelines, wait->cycle,
+		    (struct profile_entry){ event->thread, wait->stack, wait->nest, wait->samples,
+					    wait->sampled_ns });
 }
 
 static void forget_open(struct timelines *timelines)
@@ -206,8 +221,12 @@ static void forget_open(struct timelines *timelines)
 
 void timelines_consume(struct timelines *timelines, const struct event *event)
 {
-	if (event->kind == EVENT_SAMPLE && event->sample.cycle)
-		add_sample(timelines, event);
+	if (event->kind == EVENT_SAMPLE)
+		add_samples(timelines, event->sample.cycle,
+			    (struct profile_entry){ event->thread, event->sample.stack,
+						    event->sample.nest, 1, event->sample.period });
+	else if (event->kind == EVENT_WAIT)
+		add_wait(timelines, event);
 	else if (event->kind == EVENT_SPAN)
 		add_slice(timelines, event->span.cycle,
 			  (struct slice){ event->thread,
@@ -242,6 +261,13 @@ void timelines_free(struct timelines *timelines)
 	vec_free(&timelines->kept);
 }
 
+static u64 shown_detail(const struct slice *slice, struct page *page)
+{
+	if (slice->kind >= SLICE_WAIT)
+		return slice->detail ? present(page_name(page, slice->detail)) : 0;
+	return slice->kind == SLICE_GC_WORKER ? slice->detail : page_nest(page, slice->detail);
+}
+
 /* Five numbers each, with times from the cycle's start. */
 static void write_slices(const struct timeline *timeline, struct page *page)
 {
@@ -254,9 +280,7 @@ static void write_slices(const struct timeline *timeline, struct page *page)
 
 		json_number(json, NULL, page_thread(page, slice->thread));
 		json_number(json, NULL, slice->kind);
-		json_number(json, NULL,
-			    slice->kind <= SLICE_MERGED_SPANS ? page_nest(page, slice->detail)
-							      : slice->detail);
+		json_number(json, NULL, shown_detail(slice, page));
 		json_number(json, NULL, start_ns - timeline->cycle.start_ns);
 		json_number(json, NULL, end_ns - start_ns);
 	}

@@ -79,6 +79,16 @@ static void write_slow_call(struct jfr *jfr, const struct event *event)
 		  phase(jfr, call->nest));
 }
 
+static void write_wait(struct jfr *jfr, const struct event *event)
+{
+	const struct event_wait *wait = &event->wait;
+
+	jfr_event(&jfr->writer, JFR_WAIT, event->time_ns, { wait->duration_ns },
+		  thread(jfr, event->thread), stack(jfr, wait->stack, wait->end),
+		  phase(jfr, wait->nest), { .text = wait_kind_name(wait->kind) },
+		  { .text = names_text(&jfr->names, wait->other_name) }, { wait->samples });
+}
+
 static void write_cycle(void *self, const struct cycle *cycle)
 {
 	struct jfr *jfr = self;
@@ -94,7 +104,7 @@ static void write_cycle(void *self, const struct cycle *cycle)
 static void (*const handlers[EVENT_LIMIT])(struct jfr *jfr, const struct event *event) = {
 	[EVENT_SAMPLE] = write_sample,	     [EVENT_LOSS] = write_loss,
 	[EVENT_SPAN] = write_span,	     [EVENT_SUMMARY] = write_summary,
-	[EVENT_SLOW_CALL] = write_slow_call,
+	[EVENT_SLOW_CALL] = write_slow_call, [EVENT_WAIT] = write_wait,
 };
 
 static void consume(struct output *output, const struct event *event)

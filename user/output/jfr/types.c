@@ -188,6 +188,12 @@ const struct jfr_class jfr_classes[JFR_TYPE_COUNT] = {
 	}, "Cycle", OURS },
 	[JFR_SLOW_CALL] = { "phasetrace.SlowCall", { START, DURATION, THREAD, STACK, PHASE },
 		"Slow Call", OURS },
+	[JFR_WAIT] = { "phasetrace.Wait", {
+		START, DURATION, THREAD, STACK, PHASE,
+		{ "reason", JFR_STRING, "Reason" },
+		{ "other", JFR_STRING, "Waker, or Holder of the CPU" },
+		{ "samples", JFR_LONG, "Off-CPU Samples" },
+	}, "Time Off the CPU", OURS },
 	[JFR_NOTE] = { "phasetrace.Note", { START, { "text", JFR_STRING, "Text" } }, "Note", OURS },
 	[JFR_QUALITY] = { "phasetrace.Quality", {
 		START,

@@ -2,12 +2,18 @@
 #include "output/format.h"
 #include "output/perfetto/trace.h"
 
-static const char quality_track[] = "Data quality";
+static const char scheduling_track[] = "Scheduling";
+
+/* The end of a thread's latest wait. */
+struct resumed {
+	u64 time_ns, cycle;
+};
 
 struct perfetto {
 	struct trace trace;
 	struct run run;
 	struct cycles cycles;
+	VEC(struct resumed) resumed; /* By thread. */
 };
 
 static const char *text(struct trace *trace, u32 string)
@@ -51,6 +57,24 @@ static struct slice span_slice(struct trace *trace, const struct event_span *spa
 				 { "items", unless_zero(span->items) },
 				 { "merged", unless_zero(span->merged) },
 				 { "gaps_ns", unless_zero(span->gaps_ns) } },
+	};
+}
+
+static struct slice wait_slice(struct trace *trace, const struct event_wait *wait)
+{
+	bool blocked = wait->kind >= WAIT_LOCK;
+
+	return (struct slice){
+		.track = scheduling_track,
+		.category = "scheduling",
+		.name = blocked			       ? "Blocked"
+			: wait->kind == WAIT_THROTTLED ? "Throttled"
+						       : "Waiting for a CPU",
+		.duration_ns = wait->duration_ns,
+		.annotations = { { "reason", .text = wait_kind_name(wait->kind) },
+				 { blocked ? "woken_by" : "cpu_held_by",
+				   .text = text(trace, wait->other_name) },
+				 { "next_cpu", present(wait->cpu) } },
 	};
 }
 
@@ -147,7 +171,7 @@ static struct slice remark(const char *name)
 {
 	return (struct slice){
 		.of_process = true,
-		.track = quality_track,
+		.track = "Data quality",
 		.category = "quality",
 		.name = name,
 		.instant = true,
@@ -169,6 +193,8 @@ static struct slice slice_of(struct trace *trace, const struct event *event)
 	switch (event->kind) {
 	case EVENT_SPAN:
 		return span_slice(trace, &event->span);
+	case EVENT_WAIT:
+		return wait_slice(trace, &event->wait);
 	case EVENT_SLOW_CALL:
 		return slow_call_slice(trace, &event->slow_call);
 	case EVENT_GC_PAUSE:
@@ -197,6 +223,28 @@ static void write_cycle(void *self, const struct cycle *cycle)
 	trace_slice(self, &slice);
 }
 
+/* A thread ran between two of its waits, if no wait between them can have gone unsent. */
+static void write_running(struct perfetto *perfetto, const struct event *event)
+{
+	const struct run *run = &perfetto->run;
+	struct resumed *resumed = vec_at(&perfetto->resumed, event->thread);
+	bool known = (event->wait.cycle && event->wait.cycle == resumed->cycle) ||
+		     (run->captures.count &&
+		      vec_last(&run->captures)->begin.scheduling & SCHEDULING_EVERY_WAIT);
+
+	if (known && resumed->time_ns && resumed->time_ns < event->time_ns)
+		trace_slice(&perfetto->trace,
+			    &(struct slice){
+				    .thread = event->thread,
+				    .track = scheduling_track,
+				    .category = "scheduling",
+				    .name = "Running",
+				    .start_ns = resumed->time_ns,
+				    .duration_ns = event->time_ns - resumed->time_ns,
+			    });
+	*resumed = (struct resumed){ event->time_ns + event->wait.duration_ns, event->wait.cycle };
+}
+
 static void consume(struct output *output, const struct event *event)
 {
 	struct perfetto *perfetto = output->state;
@@ -204,6 +252,8 @@ static void consume(struct output *output, const struct event *event)
 
 	run_consume(&perfetto->run, event);
 	cycles_consume(&perfetto->cycles, event);
+	if (event->kind == EVENT_WAIT)
+		write_running(perfetto, event);
 	if (event->kind == EVENT_SAMPLE) {
 		trace_sample(trace, event);
 	} else if (event->kind == EVENT_THREAD_NAME) {
@@ -273,6 +323,7 @@ static void release(struct output *output)
 	trace_samples_free(&perfetto->trace);
 	names_free(&perfetto->trace.names);
 	vec_free(&perfetto->trace.out);
+	vec_free(&perfetto->resumed);
 	cycles_free(&perfetto->cycles);
 	run_free(&perfetto->run);
 	free(perfetto);

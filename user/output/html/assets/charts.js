@@ -18,6 +18,7 @@ class ChartBox {
       color: themeColour("dim"), borderColor: themeColour("line"),
       animation: false, maintainAspectRatio: false,
     });
+    Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
     if (this.chart)
       this.chart.destroy();
     this.chart = new Chart(this.canvas, chart);

@@ -1,7 +1,7 @@
 /* The heat map of the cycles of one name, and the timeline and worker table of one of them. */
 /* global HeatMap, Timeline, Table, textColumn, countColumn, element, fill, section, dropdown,
    button, legend, stateLegend, valueText, cycleText, workerText, durationText, offsetText, counted,
-   checkbox, sum */
+   countText, checkbox, sum */
 /* exported cyclesSection */
 
 const MOST_WORKER_COLUMNS = 64;
@@ -59,7 +59,7 @@ function cycleTableParts(cycle) {
 function omissions(cycle, timeline) {
   return [
     cycle.timeline.omitted &&
-      `The timeline lacks ${counted(cycle.timeline.omitted, "short span")}.`,
+      `The timeline lacks the ${countText(cycle.timeline.omitted)} shortest spans and waits.`,
     timeline.lanesOmitted && `The timeline lacks ${counted(timeline.lanesOmitted, "thread")}.`,
     cycle.workers.length > MOST_WORKER_COLUMNS &&
       `The table shows the first ${counted(MOST_WORKER_COLUMNS, "worker")}.`,
@@ -121,7 +121,8 @@ class CyclesView {
       `${cycleText(cycle)}: ${durationText(cycle.duration_ns)} at ${offsetText(cycle.start_ns)}`,
       cycle.cause, cycle === this.longest && "the longest",
     ].filter(Boolean).join(", ");
-    fill(this.details, this.timeline.hasStates && legend(stateLegend()),
+    fill(this.details,
+      this.timeline.hasStates && legend([...stateLegend(), ["Out of work", "var(--idle)"]]),
       omissions(cycle, this.timeline), cycle.rows.length > 0 && cycleTableParts(cycle));
   }
 }

@@ -12,8 +12,8 @@ function reportPage(data) {
     element("div", {className: "split"}, findingsSection(data, choices),
       section("quality", "Data quality", qualityParts(data, report.quality, report.phases))),
     report.jvms.length > 0 && jvmSection(report, choices),
-    report.phases.length > 0 && phasesSection(report, choices),
     report.cycles.length > 0 && cyclesSection(data, choices),
+    report.phases.length > 0 && phasesSection(report, choices),
     report.slow_calls.length > 0 && slowCallsSection(report.slow_calls),
     data.samples.length > 0 && samplesSection(data, choices),
   ];

@@ -19,7 +19,7 @@ function captureHeader(captures, prefix = "") {
 }
 
 function findingLine(finding, data, choices) {
-  const worker = data.threads.find(({tid}) => tid === finding.tid);
+  const worker = finding.same_worker && finding.tid !== null ? finding : null;
   const show = () => {
     const known = data.report.phases.some(({name}) => name === finding.phase);
     choices.set({phase: known ? finding.phase : null, worker, cycle: null});
@@ -28,16 +28,17 @@ function findingLine(finding, data, choices) {
   return element("div", {className: "finding"},
     element("b", {className: "bad", title: "Time lost"}, durationText(finding.excess_ns)),
     element("p", {}, finding.text),
-    worker && data.samples.length > 0 && button("Stacks", show));
+    data.samples.length > 0 && button("Stacks", show));
 }
 
 function findingsSection(data, choices) {
-  const {findings} = data.report;
+  const {findings, remarks} = data.report;
   return section("findings", "Findings",
     element("div", {className: "scroll"},
       findings.map(finding => findingLine(finding, data, choices))),
-    !findings.length && element("p", {className: "dim"},
-      "Nothing stands out. With --explain, phasetrace says here why a worker or a call was slow."));
+    remarks.map(text => element("p", {className: "dim"}, text)),
+    !data.explained && element("p", {className: "dim"},
+      "Trace with --explain to read here why a worker or a call was slow."));
 }
 
 function qualityRemarks(data, quality, phases) {

@@ -21,7 +21,7 @@ function workerTable(phase, choices) {
     textColumn("Worker", workerText), countColumn("Count", "count"), timeColumn("Total", "sum_ns"),
     barColumn(rows, "sum_ns", states.length ? split : undefined), timeColumn("Max", "max_ns"),
     phase.items_name && countColumn(phase.items_name, "items"),
-    ...states.map(state => timeColumn(SCHEDULING_STATES[state].split(" ")[0], `${state}_ns`)),
+    ...states.map(state => timeColumn(SCHEDULING_STATES[state], `${state}_ns`)),
   ], rows, {
     onChoice: row => choices.toggleWorker(row), isChosen: row => sameThread(row, choices.worker),
   });
@@ -51,9 +51,11 @@ function phasesSection(report, choices) {
   const table = phaseTable(phases, choices);
   const workers = element("div", {id: "workers"}), title = element("h3");
   const histogram = new ChartBox("Histogram of durations");
+  const named = wanted => phases.find(({name}) => name === wanted);
+  const first = report.findings.map(({phase}) => named(phase)).find(Boolean) || phases[0];
   let shown = null, shownWorkers = null;
   const update = () => {
-    const phase = phases.find(({name}) => name === choices.phase) || shown || phases[0];
+    const phase = named(choices.phase) || shown || first;
     if (phase !== shown) {
       shown = phase;
       shownWorkers = workerTable(phase, choices);

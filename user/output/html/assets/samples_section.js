@@ -85,12 +85,13 @@ function weighChosen(tree, data, {phase, worker, cycle}) {
 function samplesSection(data, choices) {
   const {report} = data;
   const periodText = data.period_is_time ? durationText : countText;
+  const clock = data.profiles_waits ? "of wall time" : "of CPU time";
+  const measure = data.period_is_time ? clock : "events";
   const tree = new CallTree(data, false);
   const graph = new FlameGraph(tree, {colourOf: frameColour, describe: frame => [
     frame.name,
     `${counted(frame.samples, "sample")}, ${periodText(frame.period)} ` +
-      `${data.period_is_time ? "of CPU time" : "events"}, ` +
-      percentText(frame.period / graph.root.period),
+      `${measure}, ${percentText(frame.period / graph.root.period)}`,
     kindsText(frame),
   ]});
   const functions = element("div", {id: "functions"});

@@ -1,13 +1,22 @@
 /* One cycle in time: a lane for each thread, with its spans above its scheduling states. */
-/* global Drawing, LABEL_WIDTH, SCHEDULING_STATES, workerLabel, themeColour, categoryColour,
-   workerText, durationText */
+/* global Drawing, LABEL_WIDTH, SCHEDULING_STATES, workerLabel, themeColour, workerText,
+   durationText */
 /* exported Timeline */
 
 const SLICE_FIELDS = 5;
-const SLICE_KINDS = ["span", "merged", "gc-worker", "running", "runqueue", "throttled", "blocked"];
+const SPAN_KINDS = ["span", "merged", "gc-worker"];
+/* The kinds of slice after those: a state, its words, and what the other party did. */
+const WAIT_KINDS = [
+  ["runqueue", "Waiting for a CPU", "held by"],
+  ["throttled", "Throttled by a CPU quota", "after"],
+  ...["on a lock", "on I/O", "in a sleep", "on a page fault", "for another reason"]
+    .map(reason => ["blocked", `Blocked ${reason}`, "woken by"]),
+];
+// Cool and pale, to stay apart from the colours of the states.
+const SPAN_COLOURS = ["#9dbcf5", "#c3cddd", "#93d5e6", "#c6bdf2", "#b3d3d0", "#d9cdbf"];
 const AXIS_HEIGHT = 20;
 const SPAN_HEIGHT = 18;
-const STATE_HEIGHT = 11;
+const STATE_HEIGHT = 14;
 const LANE_GAP = 6;
 const MOST_LANES = 200;
 const MOST_DEPTH = 6;
@@ -20,33 +29,64 @@ function roundStep(least) {
   return power * [1, 2, 5, 10].find(factor => factor * power >= least);
 }
 
+function endOf(spans) {
+  return Math.max(...spans.map(span => span.start + span.duration));
+}
+
+/* From its first span to its last, a thread ran whenever it did not wait. */
+function runningStretches({spans, waits}) {
+  const end = endOf(spans);
+  const stretches = [];
+  let start = Math.min(...spans.map(span => span.start));
+  for (const wait of [...waits, {start: end, duration: 0}].sort((a, b) => a.start - b.start)) {
+    const duration = Math.min(wait.start, end) - start;
+    if (duration > 0)
+      stretches.push({state: "running", name: "Running", start, duration});
+    start = Math.max(start, wait.start + wait.duration);
+  }
+  return stretches;
+}
+
+/* A thread that is blocked after its last span has no more work, and no blame. */
+function markIdle({spans, waits}) {
+  const end = endOf(spans);
+  const isIdle = wait => wait.state === "blocked" && wait.start >= end;
+  return waits.map(wait => isIdle(wait) ? {...wait, state: "idle"} : wait);
+}
+
 class Timeline {
   constructor(data, choices) {
     Object.assign(this, {data, choices});
     this.drawing = new Drawing("Timeline of the cycle", () => this.paint());
   }
 
+  readSpan(kind, detail) {
+    const names = kind === "gc-worker" ? [`GC worker ${detail}`] : this.data.nests[detail];
+    const phase = names[names.length - 1];
+    return {phase, row: Math.min(names.length, MOST_DEPTH) - 1,
+      name: kind === "merged" ? `${phase}, many times, with gaps` : phase};
+  }
+
+  readWait([state, name, relation], other) {
+    return {state, name, remark: other && `${relation} ${this.data.names[other - 1]}`};
+  }
+
   readLanes({slices}) {
     const lanes = new Map();
     for (let at = 0; at < slices.length; at += SLICE_FIELDS) {
-      const [thread, kindNumber, detail, start, duration] = slices.slice(at, at + SLICE_FIELDS);
-      const kind = SLICE_KINDS[kindNumber];
+      const [thread, kind, detail, start, duration] = slices.slice(at, at + SLICE_FIELDS);
       if (!lanes.has(thread))
-        lanes.set(thread, {worker: this.data.threads[thread], spans: [], states: [], rows: 1});
-      const lane = lanes.get(thread);
-      if (SCHEDULING_STATES[kind]) {
-        lane.states.push({start, duration, name: SCHEDULING_STATES[kind], state: kind});
-      } else {
-        const names = kind === "gc-worker" ? [`GC worker ${detail}`] : this.data.nests[detail];
-        const row = Math.min(names.length, MOST_DEPTH) - 1;
-        const phase = names[names.length - 1];
-        const name = kind === "merged" ? `${phase}, many times, with gaps` : phase;
-        lane.spans.push({start, duration, phase, name, row});
-        lane.rows = Math.max(lane.rows, row + 1);
-      }
+        lanes.set(thread, {worker: this.data.threads[thread], spans: [], waits: []});
+      const {spans, waits} = lanes.get(thread), waitKind = WAIT_KINDS[kind - SPAN_KINDS.length];
+      if (waitKind)
+        waits.push({start, duration, ...this.readWait(waitKind, detail)});
+      else
+        spans.push({start, duration, ...this.readSpan(SPAN_KINDS[kind], detail)});
     }
-    return [...lanes.values()].filter(lane => lane.spans.length)
-      .sort((a, b) => a.worker.tid - b.worker.tid);
+    return [...lanes.values()].filter(lane => lane.spans.length).map(lane => ({
+      ...lane, rows: Math.max(...lane.spans.map(({row}) => row)) + 1,
+      states: this.data.explained ? [...runningStretches(lane), ...markIdle(lane)] : [],
+    })).sort((a, b) => a.worker.tid - b.worker.tid);
   }
 
   show(cycle) {
@@ -54,7 +94,7 @@ class Timeline {
       const lanes = this.readLanes(cycle.timeline);
       Object.assign(this, {cycle, zoomed: null, lanes: lanes.slice(0, MOST_LANES)});
       this.lanesOmitted = lanes.length - this.lanes.length;
-      this.hasStates = lanes.some(lane => lane.states.length);
+      this.hasStates = this.data.explained && lanes.length > 0;
     }
     this.drawing.element.hidden = !this.lanes.length;
     this.drawing.redraw();
@@ -72,7 +112,7 @@ class Timeline {
     this.drawing.box({
       ...box, x, width: this.xOf(end) - x,
       describe: () => [`${slice.name}: ${durationText(slice.duration)}`, workerText(lane.worker),
-        `from ${durationText(slice.start)} to ${durationText(end)}`,
+        `from ${durationText(slice.start)} to ${durationText(end)}`, slice.remark,
         `Click to zoom ${this.zoomed === slice ? "out" : "in"}`],
       choose: () => {
         this.zoomed = this.zoomed === slice ? null : slice;
@@ -97,7 +137,8 @@ class Timeline {
     const heightOf = lane => lane.rows * SPAN_HEIGHT + this.hasStates * STATE_HEIGHT + LANE_GAP;
     const height = this.lanes.reduce((total, lane) => total + heightOf(lane), AXIS_HEIGHT);
     const phases = new Map(this.data.report.phases.map(({name}, place) => [name, place]));
-    const stateColours = new Map(Object.keys(SCHEDULING_STATES).map(s => [s, themeColour(s)]));
+    const stateColours = new Map([...Object.keys(SCHEDULING_STATES), "idle"]
+      .map(state => [state, themeColour(state)]));
     Object.assign(this, {from: Math.max(start - margin, 0), to: start + (duration || 1) + margin});
     this.drawing.begin(height);
     this.paintAxis(height);
@@ -106,7 +147,7 @@ class Timeline {
       workerLabel(this.drawing, this.choices, lane.worker, y, heightOf(lane) - LANE_GAP);
       lane.spans.forEach(span => this.paintSlice(lane, span, {
         y: y + span.row * SPAN_HEIGHT, height: SPAN_HEIGHT, label: span.name,
-        colour: categoryColour(phases.get(span.phase) || 0),
+        colour: SPAN_COLOURS[(phases.get(span.phase) || 0) % SPAN_COLOURS.length],
       }));
       lane.states.forEach(stretch => this.paintSlice(lane, stretch, {
         y: y + lane.rows * SPAN_HEIGHT, height: STATE_HEIGHT,
