@@ -42,7 +42,7 @@ enum process_change {
 	PROCESS_FORKED,
 	PROCESS_EXECUTED,
 	PROCESS_EXITED,
-	PROCESS_MOVED,	    /* To another cgroup. */
+	PROCESS_MOVED,	    /* To another cgroup, or name. */
 	PROCESS_LEADERLESS, /* Its main thread has exited, or since then another. */
 };
 

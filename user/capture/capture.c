@@ -11,6 +11,7 @@
 #include "capture/event_loop.h"
 #include "capture/holds.h"
 #include "capture/nests.h"
+#include "capture/ring_reader.h"
 #include "capture/stacks/stacks.h"
 #include "capture/threads.h"
 #include "probe/attach.h"
@@ -27,7 +28,7 @@ struct capture {
 	struct stream *stream;
 	struct event_loop *loop;
 	struct phasetrace_bpf *bpf;
-	struct ring_buffer *ring;
+	struct ring_reader *ring;
 	struct attacher *attacher;
 	struct processes *processes;
 	struct threads *threads;
@@ -35,8 +36,6 @@ struct capture {
 	struct stacks *stacks;
 	VEC(int) pidfds;
 	size_t running; /* Of the processes that the target names. */
-	u64 drain_until_ns;
-	u64 drained_bytes;
 	bool backlog;
 	bool ended;
 	bool stopped;
@@ -73,12 +72,11 @@ static void on_object_gone(void *context, struct object *object)
 	call_sources((struct capture *)context, object_gone, object);
 }
 
-static int on_record(void *context, void *data, size_t size)
+static void on_record(void *context, const struct record_header *record, size_t size)
 {
 	struct capture *capture = context;
-	const struct record_header *record = data;
+	const void *data = record;
 
-	capture->drained_bytes += size;
 	processes_catch_up(capture->processes, record->time_ns);
 	if (record->kind == RECORD_PROCESS)
 		processes_handle(capture->processes, data);
@@ -92,9 +90,6 @@ static int on_record(void *context, void *data, size_t size)
 	if (thread)
 		processes_announce(capture->processes, thread->process);
 	call_sources(capture, record, thread, record, size);
-	/* A busy target never lets the ring run empty, and the rest of the loop must have its turn.
-	 */
-	return record->time_ns > capture->drain_until_ns ? -EAGAIN : 0;
 }
 
 static void drain(void *context)
@@ -102,13 +97,7 @@ static void drain(void *context)
 	struct capture *capture = context;
 	u64 now_ns = clock_now_ns();
 
-	/* Records of two CPUs can be a little out of order. */
-	capture->drain_until_ns = now_ns + NS_PER_MS;
-	capture->drained_bytes = 0;
-	capture->backlog = ring_buffer__consume(capture->ring) < 0;
-	/* Preempting the target distorts its times, so it is only for when events could be lost. */
-	if (capture->drained_bytes > capture->bpf->rodata->ring_bytes / 2)
-		own_raise_priority();
+	capture->backlog = ring_reader_drain(capture->ring);
 	processes_catch_up(capture->processes, now_ns);
 }
 
@@ -208,7 +197,7 @@ static bool load(struct capture *capture, struct error *err)
 	if (!bpf_load(bpf, err))
 		return false;
 	bpf_program__set_autoattach(bpf->progs.learn_namespace, false);
-	capture->ring = ring_buffer__new(bpf_map__fd(bpf->maps.ring), on_record, capture, NULL);
+	capture->ring = ring_reader_new(bpf->maps.ring, on_record, capture);
 	if (!capture->ring ||
 	    bpf_prog_test_run_opts(
 		    bpf_program__fd(bpf->progs.learn_namespace),
@@ -379,7 +368,7 @@ void capture_free(struct capture *capture)
 	threads_free(capture->threads);
 	processes_free(capture->processes);
 	attacher_free(capture->attacher);
-	ring_buffer__free(capture->ring);
+	ring_reader_free(capture->ring);
 	phasetrace_bpf__destroy(capture->bpf);
 	event_loop_free(capture->loop);
 	free(capture);
