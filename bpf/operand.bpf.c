@@ -13,7 +13,8 @@ __noinline int operand_read(const struct operand *operand, __u64 *value)
 	for (int load = 1; load <= OPERAND_MAX_LOADS && load <= operand->loads; load++) {
 		__u64 word = 0;
 
-		if (target_read(&word, load == operand->loads ? size : sizeof(word), result))
+		if (bpf_copy_from_user(&word, load == operand->loads ? size : sizeof(word),
+				       (void *)result))
 			return false;
 		result = word + operand->offset[load];
 	}

@@ -1,15 +1,8 @@
 /* Reads a site's operands. Only for SEC("uprobe.s") programs, as it may fault pages in. */
 #pragma once
 
-#include "gauges.h"
+#include "common.h"
 #include "site.h"
-
-/* Faults the pages in, unless counters keep the program from sleeping. Returns 0 or an error. */
-static __always_inline long target_read(void *buffer, __u32 size, __u64 address)
-{
-	return counter_count ? bpf_probe_read_user(buffer, size, (void *)address)
-			     : bpf_copy_from_user(buffer, size, (void *)address);
-}
 
 /* False if memory could not be read. */
 extern int operand_read(const struct operand *operand, __u64 *value);

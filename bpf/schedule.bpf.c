@@ -50,7 +50,9 @@ static __always_inline void shift_counters(struct schedule *schedule, __s64 sign
 		schedule->counter_offsets[i] += sign * cpu_counter(i);
 }
 
-__noinline int counters_sample(void)
+/* The span program may sleep, and so cannot read counters. This one runs just before it. */
+SEC("uprobe")
+int on_counted_site(void *ctx)
 {
 	const struct thread_state *thread = current_thread();
 	struct schedule *schedule =

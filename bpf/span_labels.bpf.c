@@ -51,13 +51,13 @@ static __always_inline bool read_name(const struct site *site, char *text)
 			size = LABEL_BYTES - 1;
 		/* Keeps the bound on the register that the verifier sees. */
 		barrier_var(size);
-		return !target_read(text, size, address);
+		return !bpf_copy_from_user(text, size, (void *)address);
 	}
 	if (bpf_probe_read_user_str(text, LABEL_BYTES, (void *)address) > 0)
 		return true;
 	/* The target has not touched the string yet, and only a plain copy faults pages in. */
-	target_read(text, 1, address + LABEL_BYTES - 1);
-	target_read(text, 1, address);
+	bpf_copy_from_user(text, 1, (void *)address + LABEL_BYTES - 1);
+	bpf_copy_from_user(text, 1, (void *)address);
 	return bpf_probe_read_user_str(text, LABEL_BYTES, (void *)address) > 0;
 }
 

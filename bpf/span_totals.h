@@ -1,6 +1,7 @@
 /* Where closed spans go. In span_totals.bpf.c. */
 #pragma once
 
+#include "gauges.h"
 #include "span_maps.h"
 
 /* Counts a span that has ended, and sends it on where something needs it. True for a slow call. */

@@ -511,7 +511,8 @@ static __always_inline void send_callers(struct pt_regs *regs, enum stack_origin
 		count_lost_event();
 }
 
-static __always_inline int run_sites(struct pt_regs *regs)
+SEC("uprobe.s")
+int on_site(struct pt_regs *regs)
 {
 	__u64 cookie = bpf_get_attach_cookie(regs);
 	struct hit hit = {
@@ -526,19 +527,4 @@ static __always_inline int run_sites(struct pt_regs *regs)
 	if (has_slow_calls && hit.callers)
 		send_callers(regs, hit.callers - 1);
 	return 0;
-}
-
-SEC("uprobe.s")
-int on_site(struct pt_regs *regs)
-{
-	return run_sites(regs);
-}
-
-SEC("uprobe")
-int on_counted_site(struct pt_regs *regs)
-{
-	if (!counter_count)
-		return 0;
-	counters_sample();
-	return run_sites(regs);
 }

@@ -33,33 +33,16 @@ static void every_program_loads(void **state)
 	assert_non_null(bpf);
 	hide_settings_from_verifier(bpf);
 	bpf_object__for_each_program(program, bpf->obj)
-		bpf_program__set_autoload(program, program != bpf->progs.on_counted_site);
+		bpf_program__set_autoload(program, true);
 	assert_int_equal(bpf_object__load(bpf->obj), 0);
 	bpf_object__for_each_program(program, bpf->obj)
-		if (bpf_program__autoload(program))
-			print_verifier_work(program);
-	phasetrace_bpf__destroy(bpf);
-}
-
-/* It may not sleep, and so verifies only once the verifier knows that there are counters. */
-static void the_counting_program_loads(void **state)
-{
-	struct phasetrace_bpf *bpf = phasetrace_bpf__open();
-	struct bpf_program *program;
-
-	assert_non_null(bpf);
-	bpf->rodata->counter_count = 1;
-	bpf->rodata->has_schedules = bpf->rodata->has_cycles = true;
-	bpf_object__for_each_program(program, bpf->obj)
-		bpf_program__set_autoload(program, program == bpf->progs.on_counted_site);
-	assert_int_equal(bpf_object__load(bpf->obj), 0);
+		print_verifier_work(program);
 	phasetrace_bpf__destroy(bpf);
 }
 
 int main(void)
 {
-	const struct CMUnitTest tests[] = { cmocka_unit_test(every_program_loads),
-					    cmocka_unit_test(the_counting_program_loads) };
+	const struct CMUnitTest tests[] = { cmocka_unit_test(every_program_loads) };
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -25,6 +25,8 @@ bool counters_parse(struct counters *counters, const char *names, struct error *
 
 void counters_configure(const struct counters *counters, struct phasetrace_bpf *bpf)
 {
+	if (counters->count)
+		bpf_enable(bpf->progs.on_counted_site);
 	bpf->rodata->counter_count = counters->count;
 	bpf_map__set_max_entries(bpf->maps.counters, libbpf_num_possible_cpus() * MAX_COUNTERS);
 }

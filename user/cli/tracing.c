@@ -41,7 +41,6 @@ bool tracing_add_sources(struct tracing *tracing, struct error *err)
 	tracing->spans.phases = &tracing->phases;
 	tracing->spans.on_waiting = say_waiting;
 	tracing->spans.explains = explains;
-	tracing->spans.reads_counters = scheduler->counters;
 	tracing->sampler.only_in_phases = !tracing->sample && !tracing->has_runtime_cycles;
 	scheduler->hz = tracing->sampler.hz;
 	if (explains && tracing->has_runtime_cycles)

@@ -98,6 +98,15 @@ static void on_refused(void *context, u64 address)
 	refusals->count++;
 }
 
+/* At one instruction, the kernel runs the probe that was attached last first. */
+static bool attach_counters(struct attachments *attachments, struct probe_request request,
+			    struct probe_links *links, struct error *err)
+{
+	request.program = capture_bpf(attachments->capture)->progs.on_counted_site;
+	return !bpf_program__autoload(request.program) ||
+	       probes_attach(capture_attacher(attachments->capture), &request, links, err);
+}
+
 /* The probes go in silent. The cause is EAGAIN if the set has to be planned again. */
 static bool attach(struct attachments *attachments, struct process *process,
 		   struct attachment *attachment, struct error *err)
@@ -116,14 +125,15 @@ static bool attach(struct attachments *attachments, struct process *process,
 						     << COOKIE_ATTACHMENT_SHIFT;
 		}
 
-		struct probe_request request = { site_program(attachments->capture),
+		struct probe_request request = { capture_bpf(attachments->capture)->progs.on_site,
 						 process,
 						 attachment->object,
 						 points.items,
 						 points.count,
 						 on_return };
 
-		if (probes_attach(attacher, &request, &attachment->links, err))
+		if (probes_attach(attacher, &request, &attachment->links, err) &&
+		    attach_counters(attachments, request, &attachment->links, err))
 			continue;
 		if (err->cause == ENOTSUP)
 			probes_find_refused(attacher, &request, on_refused, &refusals);

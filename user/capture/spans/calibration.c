@@ -3,7 +3,6 @@
 #include <pthread.h>
 
 #include "capture/bpf_loader.h"
-#include "capture/spans/probe_sets.h"
 #include "capture/spans/x86_calibration.h"
 #include "probe/attach.h"
 #include "probe/function_plan.h"
@@ -71,8 +70,8 @@ static bool attach(struct capture *capture, const struct mapping *code, u64 bias
 	};
 	const struct probe_point return_point = { (u64)calibrate_return - bias,
 						  .cookie = SITE_FOR_RETURNS };
-	struct probe_request request = { site_program(capture), &self, code->object, points,
-					 ARRAY_SIZE(points) };
+	struct probe_request request = { capture_bpf(capture)->progs.on_site, &self, code->object,
+					 points, ARRAY_SIZE(points) };
 	struct probe_request return_request = { request.program, &self, code->object,
 						&return_point,	 1,	true };
 

@@ -48,14 +48,6 @@ struct placed_site {
 
 typedef VEC(struct placed_site) placed_sites_t;
 
-const struct bpf_program *site_program(struct capture *capture)
-{
-	const struct phasetrace_bpf *bpf = capture_bpf(capture);
-
-	return bpf_program__autoload(bpf->progs.on_site) ? bpf->progs.on_site
-							 : bpf->progs.on_counted_site;
-}
-
 struct probe_sets *probe_sets_new(struct capture *capture, const struct phase_specs *specs,
 				  const u32 *costs_ns)
 {

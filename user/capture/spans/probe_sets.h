@@ -18,9 +18,6 @@ struct probe_set {
 
 struct probe_sets;
 
-/* Whichever of the programs that run sites is loaded. */
-const struct bpf_program *site_program(struct capture *capture);
-
 /* `costs_ns` is what a hit of each enum probe_kind costs. */
 struct probe_sets *probe_sets_new(struct capture *capture, const struct phase_specs *specs,
 				  const u32 *costs_ns);

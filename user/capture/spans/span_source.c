@@ -94,8 +94,7 @@ static void spans_configure(struct source *source, struct phasetrace_bpf *bpf)
 
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
 		bpf_map__set_max_entries(sizes[i].map, sizes[i].entries);
-	bpf_enable(spans->settings.reads_counters ? bpf->progs.on_counted_site
-						  : bpf->progs.on_site);
+	bpf_enable(bpf->progs.on_site);
 	vec_each(spec, spans->settings.phases)
 		bpf->rodata->has_slow_calls |= spec->slow_ns != 0;
 	if (bpf->rodata->has_slow_calls)

@@ -12,9 +12,7 @@ struct span_settings {
 	/* The share of a process's CPU time that its probes may cost, or one of the above. */
 	double budget;
 	bool send_every_span;
-	/* These two go with the scheduler source. */
-	bool explains;
-	bool reads_counters;
+	bool explains; /* Send the spans that are long enough to be explained. */
 	/* Told of a phase that is not there at the start, but may yet appear. May be NULL. */
 	void (*on_waiting)(const struct error *missing);
 };
