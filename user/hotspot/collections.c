@@ -93,8 +93,9 @@ static void forget(void *self)
 	struct collections *collections = self;
 
 	conclude(collections, &collections->awaiting_times, NULL);
-	while (collections->open.count)
-		abandon(collections, collections->open.items);
+	vec_each(collection, &collections->open)
+		vec_free(&collection->phases);
+	collections->open.count = 0;
 	times_clear(&collections->times);
 }
 
@@ -145,7 +146,7 @@ void collections_add_words(struct collections *collections, const struct record_
 struct collection *collections_find(struct collections *collections, u64 key)
 {
 	vec_each(collection, &collections->open)
-		if (collection->key == key)
+		if (collection->key == key || (key && collection->other_key == key))
 			return collection;
 	return NULL;
 }

@@ -13,7 +13,8 @@ struct gc_phase {
 };
 
 struct collection {
-	u64 key; /* What its probes know it by. */
+	u64 key;       /* What its probes know it by. */
+	u64 other_key; /* The same, for those at its end. */
 	/* 0 if it began before the capture. Then only the pauses inside it are reported. */
 	u64 cycle;
 	u32 thread;

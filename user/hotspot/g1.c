@@ -99,7 +99,8 @@ static void watch_kinds(struct g1 *g1)
 {
 	struct probe by_value = { "_ZN11G1NewTracer21report_young_gc_pauseE13G1GCPauseType",
 				  on_kind,
-				  { { operand_argument(1, sizeof(u32)) } } };
+				  { { operand_argument(1, sizeof(u32)) } },
+				  AT_ENTRY_OR_CALLS };
 	/* JDK 11 tells only its log's title that a pause prepares the mixed ones. */
 	struct probe by_text = { "_ZN12FormatBufferILm256EE6appendEPKcz",
 				 on_kind_text,

@@ -17,7 +17,8 @@ enum {
 };
 enum {
 	TRACER,
-	CAUSE = 2,
+	CAUSE = TIME + 1,
+	TRACER_CLASS,
 	NEXT_ID
 };
 
@@ -116,10 +117,11 @@ static void on_start(void *self, const struct hit *hit)
 	struct gc_timers *timers = self;
 	struct jvm *jvm = timers->jvm;
 	struct announced *announced = table_put(&timers->announced, &hit->thread);
-	const struct tracer *tracer = find_tracer(timers, hit->values[TRACER]);
+	const struct tracer *tracer = find_tracer(timers, hit->values[TRACER_CLASS]);
 	u64 cause = hit->values[CAUSE];
 	struct collection collection = {
 		.key = announced->timer,
+		.other_key = hit->values[TRACER],
 		.thread = hit->thread,
 		.id = hit->unreadable & 1 << NEXT_ID ? announced->id
 						     : present(hit->values[NEXT_ID]),
@@ -139,7 +141,7 @@ static void on_start(void *self, const struct hit *hit)
 static void on_end(void *self, const struct hit *hit)
 {
 	struct collections *collections = ((struct gc_timers *)self)->jvm->collections;
-	struct collection *collection = collections_find(collections, hit->values[TIMER]);
+	struct collection *collection = collections_find(collections, hit->values[TRACER]);
 
 	if (collection)
 		collections_end(collections, collection, time_in(collection, hit));
@@ -229,6 +231,15 @@ static struct probe timer_probe(const char *name, void (*handle)(void *, const s
 	};
 }
 
+/* These functions are too short to have an instruction that the kernel emulates. */
+static struct probe end_probe(const char *name, void (*handle)(void *, const struct hit *))
+{
+	struct probe probe = timer_probe(name, handle);
+
+	probe.place = AT_ENTRY_OR_CALLS;
+	return probe;
+}
+
 static struct probe named_probe(const char *name, void (*handle)(void *, const struct hit *))
 {
 	struct probe probe = timer_probe(name, handle);
@@ -249,7 +260,7 @@ static void watch_phases(struct gc_timers *timers)
 {
 	const struct probe pairs[][2] = {
 		{ named_probe("_ZN7GCTimer23register_gc_phase_startEPKc" TICKS, on_phase_start),
-		  timer_probe("_ZN7GCTimer21register_gc_phase_endE" TICKS, on_phase_end) },
+		  end_probe("_ZN7GCTimer21register_gc_phase_endE" TICKS, on_phase_end) },
 		{ named_probe("_ZN17ConcurrentGCTimer28register_gc_concurrent_startEPKc" TICKS,
 			      on_phase_start),
 		  timer_probe("_ZN17ConcurrentGCTimer26register_gc_concurrent_endE" TICKS,
@@ -258,14 +269,13 @@ static void watch_phases(struct gc_timers *timers)
 	const struct probe pauses[][2] = {
 		{ named_probe("_ZN17ConcurrentGCTimer23register_gc_pause_startEPKc" TICKS,
 			      on_pause_start),
-		  timer_probe("_ZN17ConcurrentGCTimer21register_gc_pause_endE" TICKS,
-			      on_phase_end) },
+		  end_probe("_ZN17ConcurrentGCTimer21register_gc_pause_endE" TICKS, on_phase_end) },
 		{ untimed(named_probe("_ZN17ConcurrentGCTimer23register_gc_pause_startEPKc",
 				      on_pause_start)),
 		  untimed(timer_probe("_ZN17ConcurrentGCTimer21register_gc_pause_endEv",
 				      on_phase_end)) },
 		{ named_probe("_ZN7GCTimer23register_gc_pause_startEPKc" TICKS, on_pause_start),
-		  timer_probe("_ZN7GCTimer21register_gc_pause_endE" TICKS, on_phase_end) },
+		  end_probe("_ZN7GCTimer21register_gc_pause_endE" TICKS, on_phase_end) },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++)
@@ -283,13 +293,14 @@ bool gc_timers_watch(struct jvm *jvm)
 	struct probe probes[] = {
 		{ "_ZN8GCTracer15report_gc_startEN7GCCause5CauseE" TICKS,
 		  on_start,
-		  { [TRACER] = { word_at_argument(0) },
+		  { [TRACER] = { pointer_argument(0) },
+		    [TRACER_CLASS] = { word_at_argument(0) },
 		    [TIME] = { word_at_argument(2) },
-		    [CAUSE] = { operand_argument(1, sizeof(u32)) } } },
+		    [CAUSE] = { operand_argument(1, sizeof(u32)) } },
+		  AT_ENTRY_OR_CALLS },
+		end_probe("_ZN8GCTracer13report_gc_endE" TICKS "P14TimePartitions", on_end),
 		timer_probe("_ZN10STWGCTimer17register_gc_startE" TICKS, on_stw_timer_start),
-		timer_probe("_ZN10STWGCTimer15register_gc_endE" TICKS, on_end),
 		timer_probe("_ZN7GCTimer17register_gc_startE" TICKS, on_timer_start),
-		timer_probe("_ZN7GCTimer15register_gc_endE" TICKS, on_end),
 	};
 	/* G1's times must be sent before a second pause in one safepoint overwrites them. */
 	struct probe new_id = {

@@ -31,6 +31,11 @@ struct hit {
 enum probe_place {
 	AT_ENTRY,
 	AT_ENTRY_OF_CLONES, /* The compiler may have split it, and callers may enter a part. */
+	/*
+	 * The entry of a function that is not virtual, and has no values on the stack. If a probe
+	 * in it would be single-stepped, its calls are probed instead, which the kernel emulates.
+	 */
+	AT_ENTRY_OR_CALLS,
 	AT_EXIT,
 	AT_USDT,
 };

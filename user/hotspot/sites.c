@@ -1,6 +1,8 @@
 #include "hotspot/sites.h"
 
+#include "hotspot/x86_calls.h"
 #include "probe/function_plan.h"
+#include "probe/x86_links.h"
 
 #define CLONE_INFIX ".part."
 
@@ -9,6 +11,7 @@ struct placing {
 	const struct libjvm *libjvm;
 	struct plan_rules rules;
 	struct placed_sites sites;
+	struct calls calls;
 };
 
 static void set_operand(struct site *site, enum operand_use use, struct operand operand)
@@ -51,6 +54,51 @@ static void add_site(struct placing *placing, const struct probe *probe, u64 add
 	}
 }
 
+static bool takes_probe(const struct placing *placing, u64 address)
+{
+	struct binary *binary = placing->libjvm->binary;
+	enum probe_kind kind;
+
+	for (size_t i = 0; i < placing->rules.refused_count; i++)
+		if (placing->rules.refused[i] == address)
+			return false;
+	return is_instruction_start(binary, address) && probe_kind_at(binary, address, &kind) &&
+	       kind == PROBE_EMULATED;
+}
+
+/* All of them, or none. */
+static bool place_at_calls(struct placing *placing, const struct probe *probe, u64 function)
+{
+	const struct site site = template_of(probe);
+	size_t before = placing->sites.count;
+
+	vec_each(call, &placing->calls) {
+		u64 address = call->address;
+
+		if (call->function != function)
+			continue;
+		if (call->may_begin_earlier && !takes_probe(placing, address))
+			address--;
+		if (!takes_probe(placing, address)) {
+			placing->sites.count = before;
+			break;
+		}
+		add_site(placing, probe, address, &site);
+	}
+	return placing->sites.count > before;
+}
+
+static struct calls find_calls(const struct jvm *jvm, const struct libjvm *libjvm)
+{
+	scoped_vec VEC(u64) functions = {};
+
+	vec_each(probe, &jvm->probes)
+		if (probe->place == AT_ENTRY_OR_CALLS)
+			vec_push(&functions, jvm_symbol(jvm, probe->name) - libjvm->bias);
+	return calls_find(binary_section(libjvm->binary, ".text"), functions.items,
+			  functions.count);
+}
+
 static bool place_in_function(struct placing *placing, const struct probe *probe, u64 address)
 {
 	const struct site wanted = template_of(probe);
@@ -61,8 +109,10 @@ static bool place_in_function(struct placing *placing, const struct probe *probe
 	if (!function_plan_make(&plan, placing->libjvm->binary, address, at_exit ? NULL : &wanted,
 				at_exit ? &wanted : NULL, &placing->rules, &err))
 		return false;
-	vec_each(planned, &plan.sites)
-		add_site(placing, probe, planned->address, &planned->site);
+	if (probe->place != AT_ENTRY_OR_CALLS || !plan.hits[PROBE_STEPPED] ||
+	    !place_at_calls(placing, probe, address))
+		vec_each(planned, &plan.sites)
+			add_site(placing, probe, planned->address, &planned->site);
 	vec_free(&plan.sites);
 	return true;
 }
@@ -155,7 +205,8 @@ struct placed_sites sites_place(struct jvm *jvm, const struct libjvm *libjvm, co
 	/* A JVM walks its stacks, so the rules allow no return trampoline. */
 	struct placing placing = { jvm,
 				   libjvm,
-				   { .refused = refused, .refused_count = refused_count } };
+				   { .refused = refused, .refused_count = refused_count },
+				   .calls = find_calls(jvm, libjvm) };
 	scoped_vec VEC(const char *) failed = {};
 
 	vec_each(probe, &jvm->probes)
@@ -163,5 +214,6 @@ struct placed_sites sites_place(struct jvm *jvm, const struct libjvm *libjvm, co
 			vec_push(&failed, probe->feature);
 	vec_each(feature, &failed)
 		drop_feature(&placing, *feature);
+	vec_free(&placing.calls);
 	return placing.sites;
 }
