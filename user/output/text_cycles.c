@@ -187,6 +187,8 @@ static void print_series(struct text_writer *out, const struct analysis *analysi
 void text_cycles(struct text_writer *out, const struct analysis *analysis)
 {
 	vec_each(series, &analysis->cycles.series) {
+		if (series->flags & CYCLE_FROM_RUNTIME && !out->options.has_detail)
+			continue;
 		/* A lone cycle is its own summary. */
 		if (series->durations.count > 1 ||
 		    (series->durations.count && !series->worst.count))

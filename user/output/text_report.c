@@ -11,7 +11,7 @@ static const struct section {
 	/* clang-format off */
 	{ text_captures }, { text_findings },
 	{ text_phase_tree, .in_intervals = true },
-	{ text_cycles },
+	{ text_jvms, .in_intervals = true }, { text_cycles },
 	{ text_phase_details },
 	{ text_owners },
 	{ text_top_functions, .in_intervals = true },

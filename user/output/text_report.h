@@ -10,6 +10,7 @@ void text_captures(struct text_writer *out, const struct analysis *analysis);
 void text_findings(struct text_writer *out, const struct analysis *analysis);
 void text_phase_tree(struct text_writer *out, const struct analysis *analysis);
 void text_phase_details(struct text_writer *out, const struct analysis *analysis);
+void text_jvms(struct text_writer *out, const struct analysis *analysis);
 void text_cycles(struct text_writer *out, const struct analysis *analysis);
 void text_owners(struct text_writer *out, const struct analysis *analysis);
 void text_top_functions(struct text_writer *out, const struct analysis *analysis);
