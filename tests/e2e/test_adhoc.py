@@ -20,7 +20,8 @@ def counts(*arguments, **options):
 
 
 def refusal(*arguments, status=1):
-    (line,) = run("time", *arguments, "--", program("operands.c"), status=status).stderr.splitlines()
+    result = run("time", *arguments, "--", program("operands.c"), status=status)
+    (line,) = result.stderr.splitlines()
     return line
 
 

@@ -69,6 +69,11 @@ def test_a_clones_arguments_come_from_dwarf(clones):
     assert found == {"a[7]": ROUNDS, "b[0]": ROUNDS // 2, "b[1]": ROUNDS // 2}
 
 
+def test_an_argument_that_clang_moved_without_renaming():
+    found = counts("specialised,by=arg1", "--", program("clones.c", "-g", compiler="clang"))
+    assert found == {"specialised[0]": ROUNDS // 2, "specialised[1]": ROUNDS // 2}
+
+
 def test_without_dwarf_a_clones_arguments_are_not_guessed():
     result = trace("time", "specialised,by=arg0", "--", program("clones.c"))
     assert result.phase("specialised")["count"] == ROUNDS
@@ -119,7 +124,8 @@ def test_versions(tmp_path):
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
-def test_cpp_names(compiler):
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_cpp_names(compiler, level):
     expected = {
         "hidden": 2,
         "shop::price": 3 + 2 * 5,
@@ -134,7 +140,7 @@ def test_cpp_names(compiler):
         "shop::Cart::Cart": 31,
         "shop::Cart::~Cart": 31,
     }
-    assert counts(*expected, "--", program("cpp_names.cc", compiler=compiler)) == expected
+    assert counts(*expected, "--", program("cpp_names.cc", level, compiler=compiler)) == expected
 
 
 def test_a_wildcard_makes_a_phase_of_each_function_unless_named():

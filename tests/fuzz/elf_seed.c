@@ -9,7 +9,7 @@ int counter;
 
 static inline long twice(long value)
 {
-	return 2 * labs(value) + getenv("X")[0];
+	return 2 * labs(value) + !getenv("X");
 }
 
 long work(int first, const long *second)

@@ -55,7 +55,7 @@ __attribute__((noinline)) static void scalarised(const struct pair *pair)
 	effect(pair->value);
 }
 
-__attribute__((cold, noipa)) static void complain(int x)
+PROBED __attribute__((cold)) static void complain(int x)
 {
 	effect(x);
 }
@@ -87,7 +87,7 @@ PROBED static void other_implementation(void)
 	effect(3);
 }
 
-static void (*choose(void))(void)
+PROBED static void (*choose(void))(void)
 {
 	return opaque_zero ? other_implementation : chosen_implementation;
 }

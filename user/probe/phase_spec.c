@@ -203,7 +203,7 @@ static bool parse_line(struct phase_specs *specs, char *line, bool is_text, size
 bool phase_specs_read(struct phase_specs *specs, const char *path, struct error *err)
 {
 	scoped_file *file = fopen(path, "re");
-	char line[MAX_PHASE_BYTES + 2];
+	char line[MAX_PHASE_BYTES + 2] = "";
 	size_t phases = 0;
 	bool is_text;
 

@@ -166,7 +166,7 @@ static void resolve_function(const struct resolver *resolver, const struct point
 	else if (is_inside && (!is_pair || point->kind == POINT_RETURN))
 		match_add_note(match, "no function is known to begin at %s in %s", function->title,
 			       binary_path(resolver->binary));
-	else if (is_pair && function->continues)
+	else if (is_pair && function->symbol && function->continues)
 		match_add_note(match, "calls that enter %s by way of %s alone are not seen",
 			       function->title, function->symbol->name);
 	else if (is_pair)

@@ -7,8 +7,34 @@ struct sources {
 	const struct operand_scope *scope;
 	enum convention convention;
 	bool is_conventional;
+	bool arguments_moved;
 	struct signature signature;
 };
+
+static bool is_argument_register(enum reg reg)
+{
+	for (u32 i = 0; !argument_location(CONVENTION_C, i).loads; i++) {
+		if (argument_location(CONVENTION_C, i).base == reg)
+			return true;
+	}
+	return false;
+}
+
+/* LLVM drops constant and unused arguments of a static function, and keeps its name. */
+static bool contradicts_convention(const struct signature *signature)
+{
+	for (size_t i = 0; i < signature->count; i++) {
+		const struct parameter *parameter = &signature->parameters[i];
+		enum reg reg = parameter->place == PLACE_REGISTER
+				       ? register_of_dwarf(parameter->value)
+				       : REG_NONE;
+
+		if (parameter->place == PLACE_CONSTANT ||
+		    (is_argument_register(reg) && reg != argument_location(CONVENTION_C, i).base))
+			return true;
+	}
+	return false;
+}
 
 static struct sources find_sources(const struct operand_scope *scope)
 {
@@ -25,6 +51,7 @@ static struct sources find_sources(const struct operand_scope *scope)
 	}
 	signature_read(scope->binary, scope->address, &sources.signature);
 	sources.is_conventional &= !sources.signature.is_unconventional;
+	sources.arguments_moved = contradicts_convention(&sources.signature);
 	return sources;
 }
 
@@ -39,7 +66,7 @@ static bool locate_argument(const struct sources *sources, u32 index, struct ope
 
 	if (index < sources->signature.count)
 		parameter = sources->signature.parameters[index];
-	if (sources->is_conventional)
+	if (sources->is_conventional && !sources->arguments_moved)
 		*location = argument_location(sources->convention, index);
 	else if (parameter.place == PLACE_CONSTANT)
 		*location = (struct operand){ .offset = { parameter.value } };

@@ -56,21 +56,49 @@ static bool branches_to(struct binary *binary, const struct instruction *branch,
 	return branch->target == function;
 }
 
+/* Where the first argument is. Unoptimised code passes it through a slot of the frame. */
+struct first_argument {
+	u32 registers;
+	s64 frame_slot;
+};
+
+static void follow(struct first_argument *argument, const struct instruction *instruction)
+{
+	const struct memory_access *memory = &instruction->memory;
+	const struct register_move *move = &instruction->move;
+	bool in_frame = memory->base == REG_BP && !memory->index;
+	bool reloads = in_frame && memory->loads && memory->displacement == argument->frame_slot;
+	bool copies = move->to && !move->addend && (argument->registers & REG_BIT(move->from));
+
+	if (in_frame && memory->stores && !argument->frame_slot &&
+	    (argument->registers & REG_BIT(instruction->source)))
+		argument->frame_slot = memory->displacement;
+	argument->registers &= ~instruction->writes;
+	if ((reloads && argument->frame_slot) || copies)
+		argument->registers |= instruction->writes & ~instruction->updates;
+}
+
 enum link function_link(struct binary *binary, u64 from, u64 to)
 {
+	struct first_argument argument = { REG_BIT(REG_DI) };
 	struct instruction instruction;
-	bool untouched = true;
 	u64 start, end;
 
 	if (!binary_function_range(binary, from, &start, &end))
 		return LINK_NONE;
 	for (u64 at = from; at < end && instruction_decode(binary, at, &instruction);
 	     at += instruction.length) {
-		untouched &= instruction.flow != FLOW_BRANCH;
-		if (instruction.flow != FLOW_NEXT && branches_to(binary, &instruction, to))
-			return untouched ? LINK_FORWARDS : LINK_REACHES;
-		untouched &=
-			instruction.flow == FLOW_NEXT && !instruction_writes(&instruction, REG_DI);
+		if (instruction.flow == FLOW_NEXT) {
+			follow(&argument, &instruction);
+			continue;
+		}
+
+		bool forwards =
+			instruction.flow != FLOW_BRANCH && (argument.registers & REG_BIT(REG_DI));
+
+		if (branches_to(binary, &instruction, to))
+			return forwards ? LINK_FORWARDS : LINK_REACHES;
+		argument = (struct first_argument){};
 	}
 	/* Assembly may run on into the next function. */
 	return to > from && to < end ? LINK_REACHES : LINK_NONE;
