@@ -89,7 +89,7 @@ def test_estimates_and_unmeasurable_phases_are_marked(path):
     assert (phase["coverage"], phase["probe_cost_ns"], phase["below_probe_cost"]) == (
         0.25, 900, True)
     shown = text(path)
-    assert "25.0%" in shown and "Estimate" in shown and "Too short to measure" in shown
+    assert "25.0% 40 4.00 us" in shown and "Estimate" in shown and "Too short to measure" in shown
 
 
 def test_samples_add_up_by_function_thread_and_process(path):
@@ -252,6 +252,14 @@ def test_a_phase_filter_keeps_what_is_known_of_inner_phases(path):
     made.summary(made.thread(1), "main>outer>inner", [MS])
     result = report("--only-phase", "outer", made.save(path))
     assert {p["name"]: p["coverage"] for p in result["phases"]} == {"outer": 1, "inner": 0.5}
+
+
+def test_a_jvm_stays_in_a_filtered_report(path):
+    made = Recording()
+    made.event("jvm", made.thread(1), 0, version=17, release="17.0.1", collector="G1")
+    made.event("jvm_end", made.thread(1), 10 * SECOND, watched_ns=10 * SECOND)
+    shown = text("--from", "2s", "--to", "5s", made.save(path))
+    assert "17.0.1" in shown and "3.00 s" in shown
 
 
 def test_a_filter_that_matches_nothing_says_so(path):

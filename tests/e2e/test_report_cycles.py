@@ -77,6 +77,17 @@ def test_recursion_counts_once_and_an_id_covers_its_thread(path):
     assert (rows["walk"], rows[" visit"], rows["Other"]) == ([6], [1], [0])
 
 
+def test_the_gaps_in_merged_spans_are_nobodys_time(path):
+    made = Recording()
+    made.begin_cycle(made.thread(1), 0)
+    made.span(made.thread(2), "tiny", 0, 8 * MS, merged=1000, gaps_ns=5 * MS)
+    made.end_cycle(made.thread(1), 10 * MS)
+    result = report("--only-cycle", "1", made.save(path))
+    rows = dict(table(result["cycles"][0]))
+    assert (rows["tiny"], rows["Other"], rows["Unaccounted"]) == ([3], [5], [7])
+    assert [(phase["count"], phase["sum_ns"]) for phase in result["phases"]] == [(1000, 3 * MS)]
+
+
 def many_cycles(path, count=20):
     """Worker 3 is always last, cycle 7 is the longest, and worker 1 only joins even ones."""
     made = Recording(sample_event="cpu-clock")
@@ -133,6 +144,18 @@ def test_late_spans_join_their_cycle_or_are_counted(path):
     (cycle,) = result["cycles"]
     assert (dict(table(cycle))["work"], dict(table(cycle))["Unaccounted"]) == ([5], [1])
     assert (result["quality"]["spans_late"], result["quality"]["cycles_unfinished"]) == (1, 1)
+
+
+def test_a_table_of_millions_of_cells_keeps_only_its_totals(path):
+    made = Recording()
+    made.begin_cycle(made.thread(1), 0)
+    for task in range(2, 1100):
+        made.span(made.thread(task), f"task {task}", 0, MS)
+    made.end_cycle(made.thread(1), MS)
+    result = report(made.save(path))
+    assert result["quality"]["cycles_oversized"] == 1
+    assert list(named(result["cycles"][0]["rows"])) == [
+        "Start", "Other", "Total", "End", "Termination", "Unaccounted"]
 
 
 def test_cycles_of_two_processes_stay_apart(path):

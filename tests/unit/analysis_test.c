@@ -30,7 +30,8 @@ static void intervals_cover_what_a_bitmap_does(void **unused)
 			u64 start = lrand48() % SPAN_NS, length = lrand48() % LONGEST_NS;
 
 			memset(busy + start, true, length);
-			intervals_add(&intervals, start, start + length);
+			intervals_add(&intervals,
+				      (struct interval){ start, start + length, length });
 		}
 		for (int ns = 0; ns < END_NS; ns++)
 			expected += busy[ns];
@@ -45,7 +46,7 @@ static void a_million_intervals_take_bounded_memory(void **unused)
 	struct intervals intervals = {};
 
 	for (u64 i = 0; i < count; i++)
-		intervals_add(&intervals, 10 * i, 10 * i + 3);
+		intervals_add(&intervals, (struct interval){ 10 * i, 10 * i + 3, 3 });
 	assert_in_range(intervals.list.capacity, 0, count / 3);
 	assert_int_equal(intervals_covered_ns(&intervals, 10 * count), 3 * count);
 	intervals_free(&intervals);

@@ -2,6 +2,8 @@
 
 #include "analysis/phases.h"
 
+#define MAX_TABLE_CELLS (1 << 20)
+
 struct pair {
 	u32 first, second;
 };
@@ -47,14 +49,14 @@ void cycle_spans_add(struct cycle_spans *spans, const struct cycle *cycle, const
 	struct span_cell *cell = index_put(&spans->by_cell, &spans->cells, &key);
 
 	cell->key = key;
-	cell->sum_ns +=
-		duration_ns - MIN(duration_ns, span->span.recursive_ns + span->span.gaps_ns);
+	cell->sum_ns += span_sum_ns(&span->span);
 	cell->self_ns += span->span.self_ns;
 	cell->items += span->span.items;
 	cell->faults += span->span.faults;
 	cell->start_ns = spans->cells.count > known ? start_ns : MIN(cell->start_ns, start_ns);
 	cell->end_ns = MAX(cell->end_ns, start_ns + duration_ns);
-	intervals_add(&spans->busy, start_ns, start_ns + duration_ns);
+	intervals_add(&spans->busy, (struct interval){ start_ns, start_ns + duration_ns,
+						       span_busy_ns(&span->span) });
 }
 
 void cycle_spans_free(struct cycle_spans *spans)
@@ -271,7 +273,7 @@ static void add_end_rows(struct tabulation *tab)
 }
 
 /* Rows are in order of time, with the workers' own rows around their phases. */
-static void add_rows(struct tabulation *tab)
+static void add_rows(struct tabulation *tab, bool in_full)
 {
 	const struct draft_row *root = NULL, *first_root = NULL, *last_root = NULL;
 
@@ -289,13 +291,14 @@ static void add_rows(struct tabulation *tab)
 		root = row->outline.parent ? root : row;
 		if (row == first_root)
 			add_start_row(tab);
-		add_phase_rows(tab, row);
+		if (in_full || !row->parallel)
+			add_phase_rows(tab, row);
 		if (ends_root && root == last_root)
 			add_end_rows(tab);
 	}
 }
 
-void cycle_spans_tabulate(struct cycle_spans *spans, const struct catalog *catalog,
+bool cycle_spans_tabulate(struct cycle_spans *spans, const struct catalog *catalog,
 			  struct cycle *cycle)
 {
 	u64 busy_ns = intervals_covered_ns(&spans->busy, cycle->duration_ns);
@@ -313,7 +316,10 @@ void cycle_spans_tabulate(struct cycle_spans *spans, const struct catalog *catal
 	survey_threads(&tab);
 	draft_rows(&tab);
 	choose_columns(&tab);
-	add_rows(&tab);
+
+	bool in_full = tab.rows.count * cycle->workers.count <= MAX_TABLE_CELLS;
+
+	add_rows(&tab, in_full);
 	*add_row(&tab, "Unaccounted", ROW_KIND_UNACCOUNTED, 0, ROW_SERIAL) =
 		present(cycle->duration_ns - busy_ns);
 
@@ -325,4 +331,5 @@ void cycle_spans_tabulate(struct cycle_spans *spans, const struct catalog *catal
 	vec_free(&tab.rows);
 	vec_free(&tab.previous_cell);
 	vec_free(&tab.times);
+	return in_full;
 }

@@ -26,7 +26,10 @@ struct cycle_spans {
 void cycle_spans_init(struct cycle_spans *spans);
 void cycle_spans_add(struct cycle_spans *spans, const struct cycle *cycle,
 		     const struct event *span);
-/* Gives a cycle that has ended its workers and rows. */
-void cycle_spans_tabulate(struct cycle_spans *spans, const struct catalog *catalog,
+/*
+ * Gives a cycle that has ended its workers and rows. Returns false if it had too many of both for
+ * a table, and got no rows for the workers' phases.
+ */
+bool cycle_spans_tabulate(struct cycle_spans *spans, const struct catalog *catalog,
 			  struct cycle *cycle);
 void cycle_spans_free(struct cycle_spans *spans);

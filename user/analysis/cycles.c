@@ -78,7 +78,7 @@ static void settle(struct cycles *cycles, struct open_cycle *open)
 		return;
 	}
 	if (!(cycle->flags & CYCLE_FROM_RUNTIME))
-		cycle_spans_tabulate(&open->spans, cycles->catalog, cycle);
+		cycles->oversized += !cycle_spans_tabulate(&open->spans, cycles->catalog, cycle);
 	if (cycles->annotator.annotate)
 		cycles->annotator.annotate(cycles->annotator.self, cycle, &open->spans);
 	cycle_measure(cycle);

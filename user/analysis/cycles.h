@@ -36,7 +36,8 @@ struct cycles {
 	VEC(struct cycle_series) series; /* In the order in which they were first seen. */
 	VEC(struct cycle) all;		 /* With keep_all, in order of time. */
 	u64 unfinished;			 /* Cycles that began and never ended. */
-	u64 late_spans;			 /* Spans that ended after their cycle had settled. */
+	u64 oversized;	/* Cycles whose table is too large to have rows for the workers' phases. */
+	u64 late_spans; /* Spans that ended after their cycle had settled. */
 	VEC(struct cycle_listener) listeners;
 	struct cycle_annotator annotator;
 

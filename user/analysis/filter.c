@@ -277,15 +277,16 @@ static bool keep(struct filter *filter, struct event *event)
 static void pass_as_summary(const struct filter *filter, const struct event *event)
 {
 	const struct event_span *span = &event->span;
-	const u64 bucket[] = { histogram_bucket(span->duration_ns), 1 };
+	u64 count = span->merged ?: 1, mean_ns = span_busy_ns(span) / count;
+	const u64 bucket[] = { histogram_bucket(mean_ns), count };
 	struct event_summary summary = {
 		.nest = span->nest,
 		.worker = span->worker,
-		.count = 1,
-		.sum_ns = span->duration_ns - MIN(span->duration_ns, span->recursive_ns),
+		.count = count,
+		.sum_ns = span_sum_ns(span),
 		.self_ns = span->self_ns,
-		.min_ns = span->duration_ns,
-		.max_ns = span->duration_ns,
+		.min_ns = mean_ns,
+		.max_ns = mean_ns,
 		.items = span->items,
 	};
 
@@ -304,6 +305,28 @@ static void begin_capture(struct filter *filter, const struct event *event)
 	pass(filter,
 	     &(struct event){ EVENT_NOTE, .time_ns = event->time_ns,
 			      .note.text = catalog_add_string(filter->catalog, description) });
+}
+
+static u64 clip_time(const struct filter *filter, u64 time_ns)
+{
+	time_ns = MAX(time_ns, filter->start_ns + filter->rules->from_ns);
+	return filter->rules->to_ns ? MIN(time_ns, filter->start_ns + filter->rules->to_ns)
+				    : time_ns;
+}
+
+/* A JVM stays in the report, as watched for only the chosen time. */
+static void consume_jvm_bound(struct filter *filter, const struct event *original)
+{
+	struct event event = *original;
+
+	event.time_ns = clip_time(filter, original->time_ns);
+	if (event.kind == EVENT_JVM_END) {
+		u64 began_ns = original->time_ns - MIN(original->time_ns, event.jvm_end.watched_ns);
+
+		event.jvm_end.watched_ns = event.time_ns - clip_time(filter, began_ns);
+	}
+	if (judge_thread(filter, event.thread).process == KEEP)
+		pass(filter, &event);
 }
 
 static void consume_measurement(struct filter *filter, const struct event *original)
@@ -340,6 +363,10 @@ static void consume(void *self, const struct event *event)
 	case EVENT_NOTE:
 	case EVENT_TICK:
 		pass(filter, event);
+		break;
+	case EVENT_JVM:
+	case EVENT_JVM_END:
+		consume_jvm_bound(filter, event);
 		break;
 	case EVENT_PHASE_PROBED:
 	case EVENT_COVERAGE:

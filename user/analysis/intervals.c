@@ -37,9 +37,9 @@ static void merge(struct intervals *intervals)
 	intervals->list.count = intervals->merged_count = count;
 }
 
-void intervals_add(struct intervals *intervals, u64 start_ns, u64 end_ns)
+void intervals_add(struct intervals *intervals, struct interval added)
 {
-	vec_push(&intervals->list, (struct interval){ start_ns, end_ns, end_ns - start_ns });
+	vec_push(&intervals->list, added);
 	if (intervals->list.count > 2 * intervals->merged_count + MERGE_BATCH)
 		merge(intervals);
 }

@@ -62,6 +62,17 @@ double phase_coverage(const struct phase *phase);
 /* Whether its typical span is shorter than what the probes add. */
 bool phase_is_below_probe_cost(const struct phase *phase);
 
+static inline u64 span_busy_ns(const struct event_span *span)
+{
+	return span->duration_ns - MIN(span->duration_ns, span->gaps_ns);
+}
+
+/* What a span adds to its phase's total. */
+static inline u64 span_sum_ns(const struct event_span *span)
+{
+	return span_busy_ns(span) - MIN(span_busy_ns(span), span->recursive_ns);
+}
+
 /* The string id of the name of a nest's innermost phase. */
 static inline u32 nest_name(const struct catalog *catalog, u32 nest)
 {

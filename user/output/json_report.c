@@ -137,6 +137,7 @@ void json_quality(struct json *json, const struct analysis *analysis)
 	json_end(json);
 	json_losses(json, analysis);
 	json_number(json, "cycles_unfinished", analysis->cycles.unfinished);
+	json_number(json, "cycles_oversized", analysis->cycles.oversized);
 	json_number(json, "spans_late", analysis->cycles.late_spans);
 	json_number(json, "slow_calls_omitted",
 		    analysis->slow_calls.count - analysis->slow_calls.kept.count);

@@ -111,7 +111,8 @@ void text_cycle(struct text_writer *out, const struct analysis *analysis, const 
 		scoped_free char *title = xasprintf("%s%llu", worker->id ? "w" : "t",
 						    worker_number(catalog, *worker));
 
-		grid_column(&table.grid, title, COLUMN_WRAPS);
+		grid_column(&table.grid, title,
+			    COLUMN_WRAPS | (worker == cycle->workers.items ? COLUMN_LEADS : 0));
 	}
 	vec_each(row, &cycle->rows)
 		if (row->detail <= out->options.detail)

@@ -145,12 +145,14 @@ static void print_row(const struct grid *grid, struct text_writer *out, const st
 static size_t block_end(const struct grid *grid, size_t first, size_t limit)
 {
 	const struct grid_column *columns = grid->columns.items;
-	size_t width = footprint(&columns[0]), end = first;
+	size_t width = footprint(&columns[0]), end = first, leader = 0;
 
 	for (; end < grid->columns.count; end++) {
 		width += footprint(&columns[end]);
+		if (end > first && columns[end].flags & COLUMN_LEADS)
+			leader = end;
 		if (end > first && width > limit && columns[end].flags & COLUMN_WRAPS)
-			break;
+			return leader ?: end;
 	}
 	return end;
 }

@@ -11,7 +11,8 @@ enum column_flags {
 	COLUMN_LEFT = 1,
 	COLUMN_NAME = COLUMN_LEFT | 2, /* Is shortened. */
 	COLUMN_OPTIONAL = 4,	       /* Is left out, from the right. */
-	COLUMN_WRAPS = 8, /* Goes into a further block, beside the first column again. */
+	COLUMN_WRAPS = 8,  /* Goes into a further block, beside the first column again. */
+	COLUMN_LEADS = 16, /* With those after it, goes into a further block unless all fit. */
 	COLUMN_BAR = COLUMN_LEFT | COLUMN_OPTIONAL,
 };
 

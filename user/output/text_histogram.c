@@ -5,9 +5,10 @@
 
 #define LEAST_COUNT 5 /* Fewer durations have no shape worth drawing. */
 #define MAX_EVEN_ROWS 12
-#define MAX_EVEN_RATIO 10    /* Of the longest duration to the shortest. */
-#define LEAST_ROW_SHARE 0.03 /* Of the longest. Narrower rows would only show the buckets' edges. \
-			      */
+#define MAX_EVEN_RATIO 10 /* Of the longest duration to the shortest. */
+#define LEAST_ROW_SHARE                                                           \
+	0.03 /* Of the longest. Narrower rows would only show the buckets' edges. \
+	      */
 
 struct histogram_row {
 	double from_ns, to_ns;

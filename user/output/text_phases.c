@@ -21,6 +21,19 @@ static void duration_if(struct grid *grid, bool known, double ns)
 	grid_cell(grid, STYLE_PLAIN, "%s", known ? duration_text(ns).text : "-");
 }
 
+static void add_estimate(struct grid *grid, const struct phase *phase,
+			 const struct phase_totals *totals)
+{
+	double coverage = phase_coverage(phase);
+	bool scales = phase->unprobed_ns && totals->count < coverage * 0x1p63;
+
+	grid_cell(grid, STYLE_WARNING, "%s",
+		  phase->unprobed_ns ? percent_text(coverage, 1).text : "");
+	grid_cell(grid, STYLE_PLAIN, "%s", scales ? count_text(totals->count / coverage).text : "");
+	grid_cell(grid, STYLE_PLAIN, "%s",
+		  scales ? duration_text(totals->sum_ns / coverage).text : "");
+}
+
 static void add_node(struct grid *grid, const struct analysis *analysis,
 		     const struct phase_node *node)
 {
@@ -41,8 +54,7 @@ static void add_node(struct grid *grid, const struct analysis *analysis,
 	duration_if(grid, durations->count, durations->max_ns);
 	count_if_any(grid, node->totals.unfinished);
 	count_if_any(grid, node->totals.untimed);
-	grid_cell(grid, STYLE_WARNING, "%s",
-		  phase->unprobed_ns ? percent_text(phase_coverage(phase), 1).text : "");
+	add_estimate(grid, phase, &node->totals);
 	grid_cell(grid, STYLE_WARNING, "%s",
 		  phase_is_below_probe_cost(phase) ? TOO_SHORT_MARK : "");
 	if (phase->items_name) {
@@ -64,9 +76,10 @@ static void print_footnotes(struct text_writer *out, const struct phases *phases
 			cost_ns = MAX(cost_ns, phase->probe_cost_ns);
 	}
 	if (estimated)
-		text_line(out, 1, STYLE_WARNING,
-			  ESTIMATE_MARK " Estimate: probed only part of the time. Divide count and "
-					"total by the coverage for the whole run.");
+		text_line(
+			out, 1, STYLE_WARNING,
+			ESTIMATE_MARK
+			" Estimate: probed only part of the time. The Est. columns scale it up to the whole run.");
 	if (cost_ns)
 		text_line(out, 1, STYLE_WARNING,
 			  TOO_SHORT_MARK " Too short to measure above the probes' own cost of %s: "
@@ -92,7 +105,9 @@ void text_phase_tree(struct text_writer *out, const struct analysis *analysis)
 	grid_column(&grid, "Max", 0);
 	grid_column(&grid, "Unfinished", COLUMN_WRAPS);
 	grid_column(&grid, "Untimed", COLUMN_WRAPS);
-	grid_column(&grid, "Coverage", COLUMN_WRAPS);
+	grid_column(&grid, "Coverage", COLUMN_WRAPS | COLUMN_LEADS);
+	grid_column(&grid, "Est. count", COLUMN_WRAPS);
+	grid_column(&grid, "Est. total", COLUMN_WRAPS);
 	grid_column(&grid, "", COLUMN_WRAPS);
 	vec_each(node, &phases->tree) {
 		bool is_leaf = node == vec_last(&phases->tree) ||

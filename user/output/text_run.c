@@ -133,6 +133,11 @@ void text_quality(struct text_writer *out, const struct analysis *analysis)
 	if (cycles->unfinished)
 		text_line(out, 1, STYLE_WARNING, "No table for %s that never ended.",
 			  counted(cycles->unfinished, "cycle").text);
+	if (cycles->oversized)
+		text_line(
+			out, 1, STYLE_WARNING,
+			"No rows for the workers' phases in %s with too many of both; try --only-phase.",
+			counted(cycles->oversized, "cycle").text);
 	if (cycles->late_spans)
 		text_line(
 			out, 1, STYLE_WARNING,

@@ -84,9 +84,12 @@ static size_t wrapped_size(const struct text_writer *out, const char *rest, size
 		return strlen(rest);
 
 	size_t size = text_fitting_size(rest, out->options.width - indent);
-	const char *space = rest[size] ? memrchr(rest, ' ', size + 1) : NULL;
 
-	return space && space > rest ? (size_t)(space - rest) : size;
+	/* A figure stays with its unit. */
+	for (size_t end = size; rest[size] && end > 0; end--)
+		if (rest[end] == ' ' && !isdigit((u8)rest[end - 1]))
+			return end;
+	return size;
 }
 
 static void print_wrapped(struct text_writer *out, u32 level, enum text_style style,

@@ -13,6 +13,7 @@
 
 #define RAW_DEFLATE (-MAX_WBITS)
 #define SYNC_MARKER_BYTES 16 /* More than a flush adds to deflateBound(). */
+#define INFLATE_STEP_BYTES (128 << 10)
 #define PRIVATE_MODE 0600
 
 struct chunk_writer {
@@ -27,7 +28,7 @@ struct chunk_reader {
 	FILE *file;
 	u64 offset;
 	z_stream inflater;
-	u8 *stored, *inflated; /* Pages that no chunk reaches cost nothing. */
+	VEC(u8) stored, inflated;
 };
 
 static u32 header_crc(const struct chunk_header *header)
@@ -146,8 +147,6 @@ struct chunk_reader *chunk_reader_open(FILE *file, const char *name, struct erro
 
 	reader->file = file;
 	reader->offset = sizeof(struct file_header);
-	reader->stored = xmalloc(CHUNK_MAX_BYTES);
-	reader->inflated = xmalloc(CHUNK_MAX_BYTES);
 	if (inflateInit2(&reader->inflater, RAW_DEFLATE) != Z_OK)
 		xmalloc_failed(sizeof(z_stream));
 	return reader;
@@ -164,9 +163,31 @@ static enum chunk_status judge_bad_bytes(FILE *file, const void *bytes, size_t s
 	return zeroes > 1 && next == EOF ? CHUNK_NONE : CHUNK_DAMAGED;
 }
 
-enum chunk_status chunk_read(struct chunk_reader *reader, struct chunk *chunk)
+static bool inflate_stored(struct chunk_reader *reader, size_t stored)
 {
 	z_stream *inflater = &reader->inflater;
+	size_t size = 0;
+
+	inflater->next_in = reader->stored.items;
+	inflater->avail_in = stored;
+	do {
+		vec_reserve(&reader->inflated, size + INFLATE_STEP_BYTES);
+		inflater->next_out = reader->inflated.items + size;
+		inflater->avail_out = INFLATE_STEP_BYTES;
+
+		int status = inflate(inflater, Z_SYNC_FLUSH);
+
+		size += INFLATE_STEP_BYTES - inflater->avail_out;
+		/* Z_BUF_ERROR only says that the last step had already taken everything. */
+		if ((status != Z_OK && status != Z_BUF_ERROR) || size > CHUNK_MAX_BYTES)
+			return false;
+	} while (!inflater->avail_out);
+	reader->inflated.count = size;
+	return true;
+}
+
+enum chunk_status chunk_read(struct chunk_reader *reader, struct chunk *chunk)
+{
 	struct chunk_header header;
 
 	chunk->offset = reader->offset;
@@ -177,27 +198,23 @@ enum chunk_status chunk_read(struct chunk_reader *reader, struct chunk *chunk)
 
 	if (le32toh(header.header_crc) != header_crc(&header) || stored > CHUNK_MAX_BYTES)
 		return judge_bad_bytes(reader->file, &header, sizeof(header));
-	if (fread(reader->stored, 1, stored, reader->file) != stored)
+	vec_reserve(&reader->stored, stored);
+	if (fread(reader->stored.items, 1, stored, reader->file) != stored)
 		return CHUNK_NONE;
-	if (le32toh(header.stored_crc) != crc32(0, reader->stored, stored))
-		return judge_bad_bytes(reader->file, reader->stored, stored);
-	reader->offset += sizeof(header) + stored;
-
-	inflater->next_in = reader->stored;
-	inflater->avail_in = stored;
-	inflater->next_out = reader->inflated;
-	inflater->avail_out = CHUNK_MAX_BYTES;
-	if (inflate(inflater, Z_SYNC_FLUSH) != Z_OK || !inflater->avail_out)
+	if (le32toh(header.stored_crc) != crc32(0, reader->stored.items, stored))
+		return judge_bad_bytes(reader->file, reader->stored.items, stored);
+	if (!inflate_stored(reader, stored))
 		return CHUNK_DAMAGED;
-	chunk->bytes = reader->inflated;
-	chunk->size = CHUNK_MAX_BYTES - inflater->avail_out;
+	reader->offset += sizeof(header) + stored;
+	chunk->bytes = reader->inflated.items;
+	chunk->size = reader->inflated.count;
 	return CHUNK_READ;
 }
 
 void chunk_reader_close(struct chunk_reader *reader)
 {
 	inflateEnd(&reader->inflater);
-	free(reader->stored);
-	free(reader->inflated);
+	vec_free(&reader->stored);
+	vec_free(&reader->inflated);
 	free(reader);
 }

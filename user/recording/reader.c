@@ -181,8 +181,8 @@ static enum recording_state conclude(const struct reader *reader, const char *na
 	return reader->damaged ? RECORDING_DAMAGED : RECORDING_CUT_SHORT;
 }
 
-enum recording_state recording_read(FILE *file, const char *name, struct stream *stream,
-				    struct error *err)
+static enum recording_state read_file(FILE *file, const char *name, struct stream *stream,
+				      struct error *err)
 {
 	struct chunk_reader *chunks = chunk_reader_open(file, name, err);
 	struct reader reader = { .stream = stream };
@@ -211,7 +211,7 @@ enum recording_state recording_read(FILE *file, const char *name, struct stream 
 enum recording_state recording_replay(const char *path, struct stream *stream, struct error *err)
 {
 	if (text_equal(path, "-"))
-		return recording_read(stdin, "standard input", stream, err);
+		return read_file(stdin, "standard input", stream, err);
 
 	scoped_file *file = fopen(path, "re");
 
@@ -219,5 +219,5 @@ enum recording_state recording_replay(const char *path, struct stream *stream, s
 		error_set(err, errno, "cannot read %s", path);
 		return RECORDING_UNREADABLE;
 	}
-	return recording_read(file, path, stream, err);
+	return read_file(file, path, stream, err);
 }

@@ -26,5 +26,3 @@ enum recording_state {
  * every state but RECORDING_WHOLE. The path "-" is standard input.
  */
 enum recording_state recording_replay(const char *path, struct stream *stream, struct error *err);
-enum recording_state recording_read(FILE *file, const char *name, struct stream *stream,
-				    struct error *err);

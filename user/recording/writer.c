@@ -109,7 +109,8 @@ static void consume(void *self, const struct event *event)
 		put_number(writer, event->values[i]);
 	writer->time_ns = event->time_ns;
 	writer->has_events = true;
-	if (writer->records.count >= CHUNK_TARGET_BYTES)
+	/* However early the file is cut, it then says what it was of. */
+	if (writer->records.count >= CHUNK_TARGET_BYTES || event->kind == EVENT_CAPTURE_BEGIN)
 		write_chunk(writer);
 }
 
