@@ -12,7 +12,8 @@ from harness import PHASETRACE, ROOT, program, run, started, wait_until
 from synthetic import SECOND, Recording, report, varints
 
 KEPT = ROOT / "tests/recordings/version-1.ptr"
-BUSY = ["/usr/bin/python3", "-c", "import time\nwhile time.process_time() < 0.5: repr([*range(99)])"]
+BUSY = ["/usr/bin/python3", "-c",
+        "import time\nwhile time.process_time() < 0.5: repr([*range(99)])"]
 
 
 @pytest.fixture
@@ -151,8 +152,11 @@ def test_a_full_disk_costs_neither_the_report_nor_what_was_saved(path):
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
 
-    with started("sha256sum", "/dev/zero") as target, started(
-            PHASETRACE, "sample", "-w", path, "-p", target.pid, preexec_fn=limit_files) as collector:
+    with (
+        started("sha256sum", "/dev/zero") as target,
+        started(PHASETRACE, "sample", "-w", path, "-p", target.pid,
+                preexec_fn=limit_files) as collector,
+    ):
         assert any("cannot write" in line for line in collector.stderr)
         collector.send_signal(signal.SIGINT)
         assert "Top functions" in collector.stdout.read() and collector.wait() == 1

@@ -239,7 +239,8 @@ def test_intervals_append_when_piped_and_redraw_on_a_terminal(path):
     (["--only-phase", "outer", "--to", "1s"], ["first"]),
 ])
 def test_filters_apply_to_every_format(path, options, expected):
-    assert sorted(stack.split(";")[-1] for stack in folded(*options, three_seconds(path))) == expected
+    stacks = folded(*options, three_seconds(path))
+    assert sorted(stack.split(";")[-1] for stack in stacks) == expected
     result = report(*options, path)
     assert named(result["phases"])["leaf"]["count"] == len(expected)
     assert "filtered" in result["quality"]["notes"][0]
@@ -280,6 +281,11 @@ def test_recordings_of_several_hosts_merge_on_the_wall_clock(tmp_path):
     assert [process["host"] for process in result["processes"]] == ["late", "early"]
     assert len(named(result["phases"])["step"]["workers"]) == 2
     assert [cycle["start_ns"] for cycle in result["cycles"]] == [MS, SECOND + MS]
+
+
+def test_samples_of_different_events_are_not_merged(tmp_path):
+    paths = [Recording(sample_event=name).save(tmp_path / name) for name in ("cpu-clock", "cycles")]
+    assert "same -e" in run("report", *paths, status=1).stderr
 
 
 @pytest.mark.parametrize("options, message", [

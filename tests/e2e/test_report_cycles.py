@@ -1,9 +1,11 @@
 """The tables of cycles, from made-up recordings whose right answers are plain."""
 
 import re
+import subprocess
 
 import pytest
 
+from harness import PHASETRACE
 from synthetic import (FROM_RUNTIME, MS, ROW_COUNT, ROW_INSTANT, ROW_SERIAL, SECOND, Recording,
                        named, report, text)
 
@@ -121,6 +123,23 @@ def test_text_has_a_summary_and_the_worst_cycles(path):
     assert "Last to end in 20 of 20 cycles: worker 3" in summary
     assert (shown(), shown("--worst", "1")) == ([7, 1, 2], [7])
     assert shown("--each-cycle") == list(range(1, 21))
+
+
+def test_text_takes_no_more_memory_for_more_cycles(path):
+    def peak_kb(count):
+        made = Recording()
+        main, helper = made.thread(1), made.thread(2)
+        for cycle in range(1, count):
+            made.begin_cycle(main, cycle * SECOND, cycle)
+            made.span(helper, "work", cycle * SECOND, MS, cycle)
+            made.end_cycle(main, cycle * SECOND + MS, cycle)
+            if cycle % 500 == 0:
+                made.flush()
+        # A child of Python would start with Python's peak.
+        timed = ["/usr/bin/time", "-f", "%M", PHASETRACE, "report", made.save(path)]
+        return int(subprocess.run(timed, capture_output=True, check=True).stderr)
+
+    assert peak_kb(20_000) < peak_kb(1000) + 1024
 
 
 def test_filters_keep_the_numbers_of_cycles(path):

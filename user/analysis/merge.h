@@ -9,6 +9,7 @@
 struct merge {
 	struct sink next;
 	u64 shift_ns;
+	u32 first_sample_event, latest_sample_event; /* Strings. */
 };
 
 /* The `consume` of a struct sink. */

@@ -1,5 +1,8 @@
 #include "analysis/profile.h"
 
+/* Samples are counted in batches, so that their cache misses overlap. */
+#define BATCH_SAMPLES 32
+
 struct count_key {
 	u32 thread, stack, nest;
 };
@@ -8,6 +11,11 @@ struct count_key {
 struct count {
 	u64 samples, period;
 	u64 position;
+};
+
+struct pending_sample {
+	struct count_key key;
+	u64 samples, period;
 };
 
 struct owner_key {
@@ -51,15 +59,26 @@ static void add_to_owners(struct profile *profile, const struct profile_owner *a
 	}
 }
 
+static void count_pending(struct profile *profile)
+{
+	vec_each(sample, &profile->pending) {
+		struct count *count = table_put(&profile->counts, &sample->key);
+
+		if (!count->samples)
+			count->position = profile->counts.count - 1;
+		count->samples += sample->samples;
+		count->period += sample->period;
+		profile->period += sample->period;
+	}
+	profile->pending.count = 0;
+}
+
 static void add_samples(struct profile *profile, struct count_key key, u64 samples, u64 period)
 {
-	struct count *count = table_put(&profile->counts, &key);
-
-	if (!count->samples)
-		count->position = profile->counts.count - 1;
-	count->samples += samples;
-	count->period += period;
-	profile->period += period;
+	table_prefetch(&profile->counts, &key);
+	vec_push(&profile->pending, (struct pending_sample){ key, samples, period });
+	if (profile->pending.count == BATCH_SAMPLES)
+		count_pending(profile);
 }
 
 void profile_consume(struct profile *profile, const struct event *event)
@@ -91,6 +110,7 @@ static int busiest_first(const void *a, const void *b, void *context)
 
 void profile_finish(struct profile *profile)
 {
+	count_pending(profile);
 	vec_extend(&profile->entries, profile->counts.count);
 	table_each(struct count, count, &profile->counts) {
 		const struct count_key *key = table_key(&profile->counts, count);
@@ -111,6 +131,7 @@ void profile_free(struct profile *profile)
 {
 	vec_free(&profile->entries);
 	vec_free(&profile->owners);
+	vec_free(&profile->pending);
 	table_free(&profile->counts);
 	table_free(&profile->by_owner);
 }

@@ -32,6 +32,7 @@ struct profile {
 
 	const struct catalog *catalog;
 	struct table counts, by_owner;
+	VEC(struct pending_sample) pending;
 };
 
 void profile_init(struct profile *profile, const struct catalog *catalog);

@@ -39,18 +39,31 @@ static void name_counters(struct run *run, const char *names)
 		vec_push(&run->counters, xstrdup(strsep(&rest, ",")));
 }
 
+static bool is_clock(const struct catalog *catalog, u32 sample_event)
+{
+	const char *name = catalog_string(catalog, sample_event);
+
+	return text_starts(name, "cpu-clock") || text_starts(name, "task-clock");
+}
+
+bool sample_events_agree(const struct catalog *catalog, u32 a, u32 b, struct error *err)
+{
+	if (!a || !b || a == b || (is_clock(catalog, a) && is_clock(catalog, b)))
+		return true;
+	error_set(err, 0, "samples of %s do not go with samples of %s", catalog_string(catalog, a),
+		  catalog_string(catalog, b));
+	return error_advise(err, "record each with the same -e");
+}
+
 static void begin_capture(struct run *run, const struct event *event)
 {
-	const char *sampled = catalog_string(run->catalog, event->capture_begin.sample_event);
-
 	if (!run->captures.count || event->time_ns < run->start_ns)
 		run->start_ns = event->time_ns;
-	if (*sampled && !text_starts(sampled, "cpu-clock") && !text_starts(sampled, "task-clock"))
-		run->period_is_time = false;
 	run->sample_event = run->sample_event ?: event->capture_begin.sample_event;
 	run->profiles_waits |= event->capture_begin.scheduling & SCHEDULING_PROFILES;
 	if (!run->counters.count)
 		name_counters(run, catalog_string(run->catalog, event->capture_begin.counters));
+	run->period_is_time = !run->sample_event || is_clock(run->catalog, run->sample_event);
 	vec_push(&run->captures,
 		 (struct run_capture){ .begin = event->capture_begin, .start_ns = event->time_ns });
 }

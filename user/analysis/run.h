@@ -3,6 +3,7 @@
 
 #include "analysis/index.h"
 #include "events/catalog.h"
+#include "util/error.h"
 
 /* One run of the collector. A merged report has several. */
 struct run_capture {
@@ -33,6 +34,9 @@ struct run {
 void run_init(struct run *run, const struct catalog *catalog);
 void run_consume(struct run *run, const struct event *event);
 void run_free(struct run *run);
+
+/* Whether samples of two events, which are strings, can be added up or compared. */
+bool sample_events_agree(const struct catalog *catalog, u32 a, u32 b, struct error *err);
 
 /* An event's time, from the start of the run. */
 static inline u64 run_offset_ns(const struct run *run, u64 time_ns)

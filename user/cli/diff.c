@@ -112,13 +112,8 @@ static bool check_comparable(const struct diff *diff, struct error *err)
 	const struct run *before = &diff->runs[BEFORE].analysis->run;
 	const struct run *after = &diff->runs[AFTER].analysis->run;
 
-	if (before->samples && after->samples && before->sample_event != after->sample_event &&
-	    !(before->period_is_time && after->period_is_time)) {
-		error_set(err, 0, "samples of %s cannot be compared with samples of %s",
-			  catalog_string(diff->catalog, before->sample_event),
-			  catalog_string(diff->catalog, after->sample_event));
-		return error_advise(err, "record both with the same -e");
-	}
+	if (!sample_events_agree(diff->catalog, before->sample_event, after->sample_event, err))
+		return false;
 	/* A check that has nothing to judge must not pass. */
 	if (!diff->judged && !isnan(diff->threshold)) {
 		error_set(err, 0, "the recordings have no phases or samples in common");

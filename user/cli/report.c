@@ -1,5 +1,6 @@
 /* `phasetrace report`: any report, from one recording or several. */
 #include "analysis/merge.h"
+#include "analysis/run.h"
 #include "cli/replay.h"
 #include "cli/reporting.h"
 
@@ -57,7 +58,9 @@ static bool run(const struct report *report, struct stream *stream, struct error
 	if (!reporting_begin(report->reporting, stream, err))
 		return false;
 	for (int i = 0; i < replay->path_count; i++)
-		if (!replay_file(replay, i, stream->catalog, sink, err))
+		if (!replay_file(replay, i, stream->catalog, sink, err) ||
+		    !sample_events_agree(stream->catalog, merge.first_sample_event,
+					 merge.latest_sample_event, err))
 			return false;
 	return reporting_finish(report->reporting, err);
 }

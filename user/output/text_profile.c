@@ -3,6 +3,7 @@
 #include "output/text_report.h"
 
 #define THREADS_SHOWN 8	     /* Of each process, where there are several processes. */
+#define THREADS_SHARE 0.1    /* Of the samples, for one of those to show any. */
 #define LEAST_SHARE 0.01     /* Of the samples, for anything to be shown. */
 #define TREE_LINES_PER_TOP 3 /* A call tree is this many times as long as other lists. */
 #define FEW_SAMPLES 10	     /* With more, a path that was seen once is chance. */
@@ -58,6 +59,7 @@ static void add_owners(struct grid *grid, const struct text_writer *out,
 	const struct profile *profile = &analysis->profile;
 	bool of_threads = first->outline.depth == OWNER_THREAD;
 	u32 limit = of_threads && level ? MIN(THREADS_SHOWN, out->options.top) : out->options.top;
+	double open_share = first->outline.depth == OWNER_GROUP ? LEAST_SHARE : THREADS_SHARE;
 	struct profile_owner rest = {};
 	u32 count = 0;
 
@@ -76,7 +78,7 @@ static void add_owners(struct grid *grid, const struct text_writer *out,
 			owner_label(profile, owner, analysis->run.captures.count > 1);
 
 		add_owner(grid, analysis, label, level, owner);
-		if (!of_threads && owner->samples >= LEAST_SHARE * analysis->run.samples)
+		if (!of_threads && owner->samples >= open_share * analysis->run.samples)
 			add_owners(grid, out, analysis, owner + 1, level + 1);
 	}
 	if (count > limit)

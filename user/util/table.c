@@ -77,6 +77,17 @@ void *table_put(struct table *table, const void *key)
 	return (u8 *)slot + value_offset(table);
 }
 
+void table_prefetch(const struct table *table, const void *key)
+{
+	if (!table->count)
+		return;
+
+	const u8 *slot = (const u8 *)slot_at(table, key_hash(table, key));
+
+	__builtin_prefetch(slot);
+	__builtin_prefetch(slot + slot_size(table));
+}
+
 void table_remove(struct table *table, const void *key)
 {
 	if (!table->count)

@@ -21,6 +21,8 @@ struct table {
 void *table_find(const struct table *table, const void *key);
 /* The value, added as zeroes if the key is new. */
 void *table_put(struct table *table, const void *key);
+/* Starts to load the key's slot, for a lookup that is to come. */
+void table_prefetch(const struct table *table, const void *key);
 void table_remove(struct table *table, const void *key);
 /* Leaves an empty table that can be used again. */
 void table_free(struct table *table);
