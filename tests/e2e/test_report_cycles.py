@@ -137,7 +137,8 @@ def test_text_takes_no_more_memory_for_more_cycles(path):
                 made.flush()
         # A child of Python would start with Python's peak.
         timed = ["/usr/bin/time", "-f", "%M", PHASETRACE, "report", made.save(path)]
-        return int(subprocess.run(timed, capture_output=True, check=True).stderr)
+        unpadded = {"ASAN_OPTIONS": "quarantine_size_mb=0"}
+        return int(subprocess.run(timed, capture_output=True, check=True, env=unpadded).stderr)
 
     assert peak_kb(20_000) < peak_kb(1000) + 1024
 
