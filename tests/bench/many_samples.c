@@ -14,7 +14,7 @@
 #define STACKS_EACH 6000
 #define MAX_DEPTH 40
 #define MAX_NEW_FRAMES 4
-#define HZ 999
+#define SAMPLE_HZ 999
 
 struct program {
 	u32 threads[THREADS_EACH];
@@ -66,19 +66,20 @@ static void add_program(struct catalog *catalog, struct program *program, u32 pi
 static void emit_samples(struct stream *stream, const struct program *programs, u64 count)
 {
 	struct event begin = { EVENT_CAPTURE_BEGIN, .time_ns = NS_PER_S };
-	struct event sample = { EVENT_SAMPLE, .time_ns = NS_PER_S, .sample.period = NS_PER_S / HZ };
+	struct event sample = { EVENT_SAMPLE, .time_ns = NS_PER_S,
+				.sample.period = NS_PER_S / SAMPLE_HZ };
 
 	begin.capture_begin = (struct event_capture_begin){
 		.cpus = CPUS,
 		.sample_event = catalog_add_string(stream->catalog, "cpu-clock"),
-		.sample_hz = HZ,
+		.sample_hz = SAMPLE_HZ,
 	};
 	stream_emit(stream, &begin);
 	for (u64 i = 0; i < count; i++) {
 		const struct program *program = &programs[lrand48() % PROCESSES];
 
 		sample.thread = program->threads[lrand48() % THREADS_EACH];
-		sample.time_ns += lrand48() % (2 * NS_PER_S / HZ / CPUS);
+		sample.time_ns += lrand48() % (2 * NS_PER_S / SAMPLE_HZ / CPUS);
 		sample.sample.stack = program->stacks[(u32)pow(STACKS_EACH, drand48())];
 		sample.sample.cpu = lrand48() % CPUS;
 		stream_emit(stream, &sample);

@@ -52,7 +52,7 @@ static void share_columns(const struct catalog *catalog, struct cycle *cycles, s
 			*index_put(&by_worker, &roster.workers, &key) = key;
 		}
 	}
-	if (roster.widest && is_dense(&roster, roster.workers.count)) {
+	if (roster.workers.items && is_dense(&roster, roster.workers.count)) {
 		vec_sort_with(&roster.workers, worker_compare, catalog);
 		fill_id_gaps(&roster);
 		vec_sort_with(&roster.workers, worker_compare, catalog);

@@ -13,11 +13,8 @@
 #define index_put(index, vec, key)                       \
 	({                                               \
 		u32 *place_ = table_put((index), (key)); \
-		if (!*place_) {                          \
-			vec_extend((vec), 1);            \
-			*place_ = (vec)->count;          \
-		}                                        \
-		&(vec)->items[*place_ - 1];              \
+		*place_ = *place_ ?: (vec)->count + 1;   \
+		vec_at((vec), *place_ - 1);              \
 	})
 
 /* The key's item, or NULL. */

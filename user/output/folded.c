@@ -28,7 +28,7 @@ static void enter(struct folded_path *path, u32 depth, const char *name)
 {
 	size_t size = strlen(name);
 
-	path->text.count = depth ? path->ends.items[depth - 1] : 0;
+	path->text.count = depth ? *vec_at(&path->ends, depth - 1) : 0;
 	if (depth)
 		vec_push(&path->text, ';');
 	memcpy(vec_extend(&path->text, size), name, size);
