@@ -1,6 +1,7 @@
 """The time and memory of reports on big recordings, and folded output against `perf script`."""
 
 import json
+import os
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -26,7 +27,9 @@ def formats() -> list[str]:
 
 def scaling(directory: Path) -> Iterator[Sequence[object]]:
     generator = BUILD / "tests/bench/many_samples"
-    measure("make", "-C", ROOT, f"BUILD={BUILD}", generator)
+    # The dependency files name their targets as make first saw them, so spell them its way.
+    build = os.path.relpath(BUILD, ROOT)
+    measure("make", "-C", ROOT, f"BUILD={build}", f"{build}/tests/bench/many_samples")
     for count in SMALL, LARGE:
         measure(generator, count, directory / str(count))
     for name in formats():

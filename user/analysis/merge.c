@@ -7,8 +7,9 @@ void merge_consume(void *self, const struct event *event)
 
 	if (event->kind == EVENT_CAPTURE_BEGIN) {
 		merge->shift_ns = event->capture_begin.wall_ns - event->time_ns;
-		merge->latest_sample_event = event->capture_begin.sample_event;
-		merge->first_sample_event = merge->first_sample_event ?: merge->latest_sample_event;
+		merge->latest = event->capture_begin;
+		if (!merge->first_sampled.sample_event && !merge->first_sampled.sample_hz)
+			merge->first_sampled = merge->latest;
 	}
 	shifted.time_ns += merge->shift_ns;
 	merge->next.consume(merge->next.self, &shifted);

@@ -9,7 +9,7 @@
 struct merge {
 	struct sink next;
 	u64 shift_ns;
-	u32 first_sample_event, latest_sample_event; /* Strings. */
+	struct event_capture_begin first_sampled, latest;
 };
 
 /* The `consume` of a struct sink. */

@@ -46,13 +46,40 @@ static bool is_clock(const struct catalog *catalog, u32 sample_event)
 	return text_starts(name, "cpu-clock") || text_starts(name, "task-clock");
 }
 
-bool sample_events_agree(const struct catalog *catalog, u32 a, u32 b, struct error *err)
+/* "" for a capture without samples. */
+static const char *sampled_name(const struct catalog *catalog,
+				const struct event_capture_begin *begin)
 {
-	if (!a || !b || a == b || (is_clock(catalog, a) && is_clock(catalog, b)))
+	if (begin->scheduling & SCHEDULING_PROFILES)
+		return begin->sample_event ? "wall-clock time" : "time off the CPU";
+	if (is_clock(catalog, begin->sample_event))
+		return "CPU time";
+	return catalog_string(catalog, begin->sample_event);
+}
+
+bool samples_agree(const struct catalog *catalog, const struct event_capture_begin *a,
+		   const struct event_capture_begin *b, struct error *err)
+{
+	const char *left = sampled_name(catalog, a), *right = sampled_name(catalog, b);
+
+	if (!*left || !*right || text_equal(left, right))
 		return true;
-	error_set(err, 0, "samples of %s do not go with samples of %s", catalog_string(catalog, a),
-		  catalog_string(catalog, b));
-	return error_advise(err, "record each with the same -e");
+	error_set(err, 0, "samples of %s do not go with samples of %s", left, right);
+	return error_advise(err, "record each with the same -e, --wall or --off-cpu");
+}
+
+const char *run_period_title(const struct run *run)
+{
+	if (!run->period_is_time)
+		return "Events";
+	return run->profiles_waits ? "Time" : "CPU time";
+}
+
+const char *run_period_key(const struct run *run)
+{
+	if (!run->period_is_time)
+		return "events";
+	return run->profiles_waits ? "time_ns" : "cpu_ns";
 }
 
 static void begin_capture(struct run *run, const struct event *event)

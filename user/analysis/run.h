@@ -35,8 +35,13 @@ void run_init(struct run *run, const struct catalog *catalog);
 void run_consume(struct run *run, const struct event *event);
 void run_free(struct run *run);
 
-/* Whether samples of two events, which are strings, can be added up or compared. */
-bool sample_events_agree(const struct catalog *catalog, u32 a, u32 b, struct error *err);
+/* Whether the samples of two captures can be added up or compared. */
+bool samples_agree(const struct catalog *catalog, const struct event_capture_begin *a,
+		   const struct event_capture_begin *b, struct error *err);
+
+/* What the periods of samples add up to: as a title, and as a key in JSON. */
+const char *run_period_title(const struct run *run);
+const char *run_period_key(const struct run *run);
 
 /* An event's time, from the start of the run. */
 static inline u64 run_offset_ns(const struct run *run, u64 time_ns)

@@ -112,7 +112,9 @@ static bool check_comparable(const struct diff *diff, struct error *err)
 	const struct run *before = &diff->runs[BEFORE].analysis->run;
 	const struct run *after = &diff->runs[AFTER].analysis->run;
 
-	if (!sample_events_agree(diff->catalog, before->sample_event, after->sample_event, err))
+	if (before->captures.count && after->captures.count &&
+	    !samples_agree(diff->catalog, &before->captures.items[0].begin,
+			   &after->captures.items[0].begin, err))
 		return false;
 	/* A check that has nothing to judge must not pass. */
 	if (!diff->judged && !isnan(diff->threshold)) {

@@ -59,8 +59,7 @@ static bool run(const struct report *report, struct stream *stream, struct error
 		return false;
 	for (int i = 0; i < replay->path_count; i++)
 		if (!replay_file(replay, i, stream->catalog, sink, err) ||
-		    !sample_events_agree(stream->catalog, merge.first_sample_event,
-					 merge.latest_sample_event, err))
+		    !samples_agree(stream->catalog, &merge.first_sampled, &merge.latest, err))
 			return false;
 	return reporting_finish(report->reporting, err);
 }

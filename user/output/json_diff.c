@@ -10,8 +10,6 @@ static const char *const side_names[SIDES] = { "before", "after" };
 static void write_measurement(struct json *json, const struct diff *diff, int side,
 			      const struct measurement *measurement)
 {
-	bool is_time = diff->runs[side].analysis->run.period_is_time;
-
 	if (!measurement->count) {
 		json_null(json, side_names[side]);
 		return;
@@ -24,7 +22,8 @@ static void write_measurement(struct json *json, const struct diff *diff, int si
 		json_distribution_keys(json, measurement->durations);
 	} else {
 		json_number(json, "samples", measurement->count);
-		json_real(json, is_time ? "cpu_ns" : "events", round(measurement->value));
+		json_real(json, run_period_key(&diff->runs[side].analysis->run),
+			  round(measurement->value));
 	}
 	json_end(json);
 }

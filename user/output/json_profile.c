@@ -4,10 +4,13 @@
 static void owner_totals_keys(struct json *json, const struct run *run,
 			      const struct profile_owner *owner)
 {
+	static const char *const keys[] = { "cpu_ns", "time_ns", "events" };
+
 	json_number(json, "samples", owner->samples);
 	json_number(json, "samples_lost", owner->samples_lost);
-	json_number_if(json, "cpu_ns", run->period_is_time, owner->period);
-	json_number_if(json, "events", !run->period_is_time, owner->period);
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		json_number_if(json, keys[i], text_equal(keys[i], run_period_key(run)),
+			       owner->period);
 }
 
 static void write_process(struct json *json, const struct analysis *analysis,

@@ -106,7 +106,8 @@ static void print_functions(struct text_writer *out, const struct diff *diff)
 		add_pair(&grid, percent_text(change->sides[BEFORE].count, all[BEFORE].count),
 			 percent_text(change->sides[AFTER].count, all[AFTER].count));
 	}
-	text_heading(out, "%s in each function itself", is_time ? "CPU time" : "Events");
+	text_heading(out, "%s in each function itself",
+		     run_period_title(&diff->runs[AFTER].analysis->run));
 	grid_print(&grid, out);
 	if (diff->scale != 1)
 		text_line(out, 1, STYLE_DIM,

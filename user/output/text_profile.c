@@ -99,7 +99,7 @@ void text_owners(struct text_writer *out, const struct analysis *analysis)
 		return;
 	grid_column(&grid, titles[kind], COLUMN_NAME);
 	grid_column(&grid, "Samples", 0);
-	grid_column(&grid, analysis->run.period_is_time ? "CPU time" : "Events", 0);
+	grid_column(&grid, run_period_title(&analysis->run), 0);
 	grid_column(&grid, "Share", 0);
 	grid_column(&grid, "Lost", 0);
 	grid_column(&grid, "", COLUMN_BAR);
@@ -136,13 +136,14 @@ void text_top_functions(struct text_writer *out, const struct analysis *analysis
 	const struct run *run = &analysis->run;
 	scoped(call_tree_free) struct call_tree tree;
 	u64 period = analysis->profile.period;
+	const char *kind_of_time = run->profiles_waits ? "of the threads' time" : "of CPU time";
 
 	call_tree_of_profile(&tree, &analysis->profile);
 	if (!tree.total)
 		return;
 	text_heading(out, "Top functions: %s, %s %s", counted(tree.total, "sample").text,
 		     (run->period_is_time ? duration_text(period) : count_text(period)).text,
-		     run->period_is_time ? "of CPU time"
+		     run->period_is_time ? kind_of_time
 					 : catalog_string(analysis->catalog, run->sample_event));
 	print_functions(out, &tree, out->options.top);
 }
