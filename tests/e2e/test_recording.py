@@ -124,11 +124,12 @@ def test_a_live_report_equals_that_of_its_recording(path, tmp_path, options):
     assert live.stat().st_size and live.read_text() == run("report", *options, path).stdout
 
 
-@pytest.mark.parametrize("options", [["--explain", "--counters", "page-faults"], ["--wall"]])
-def test_reports_on_scheduling_fit_the_schema_and_equal_the_live_ones(path, tmp_path, options):
+@pytest.mark.parametrize("command", [
+    ["time", "--explain", "--cycle", "run_batch", "work,worker=arg0"], ["sample", "--wall"],
+])
+def test_reports_on_scheduling_fit_the_schema_and_equal_the_live_ones(path, tmp_path, command):
     live = tmp_path / "live.json"
-    run("time", "--cycle", "run_batch", "work,worker=arg0", *options, "-w", path, "-o", live,
-        "--", program("batches.c"), 20)
+    run(*command, "-w", path, "-o", live, "--", program("batches.c"), 20)
     assert report(path) == json.loads(live.read_text())
 
 

@@ -259,8 +259,8 @@ def test_a_jvm_stays_in_a_filtered_report(path):
     made = Recording()
     made.event("jvm", made.thread(1), 0, version=17, release="17.0.1", collector="G1")
     made.event("jvm_end", made.thread(1), 10 * SECOND, watched_ns=10 * SECOND)
-    shown = text("--from", "2s", "--to", "5s", made.save(path))
-    assert "17.0.1" in shown and "3.00 s" in shown
+    (jvm,) = report("--from", "2s", "--to", "5s", made.save(path))["jvms"]
+    assert (jvm["version"], jvm["watched_ns"]) == (17, 3 * SECOND)
 
 
 def test_a_filter_that_matches_nothing_says_so(path):
