@@ -9,9 +9,11 @@ static const struct section {
 	bool in_intervals; /* Also part of the short report of each interval. */
 } sections[] = {
 	/* clang-format off */
-	{ text_captures }, { text_findings },
+	{ text_captures },
+	{ text_findings },
 	{ text_phase_tree, .in_intervals = true },
-	{ text_jvms, .in_intervals = true }, { text_cycles },
+	{ text_jvms, .in_intervals = true },
+	{ text_cycles },
 	{ text_phase_details },
 	{ text_owners },
 	{ text_top_functions, .in_intervals = true },
@@ -85,6 +87,7 @@ static void begin_interval(struct text_report *report, u64 start_ns)
 	report->interval = analysis_new(report->analysis->catalog, (struct cycle_options){});
 	report->interval->run.period_is_time = report->analysis->run.period_is_time;
 	report->interval->run.sample_event = report->analysis->run.sample_event;
+	report->interval->run.profiles_waits = report->analysis->run.profiles_waits;
 	report->interval_start_ns = start_ns;
 }
 
