@@ -33,6 +33,16 @@ WALK_INLINE __u64 walker_read_memory(struct walker *walker, __u64 address)
 	return word;
 }
 
+WALK_INLINE bool walker_read_bytes(struct walker *walker, void *to, __u32 size, __u64 address)
+{
+	return !bpf_probe_read_user(to, size, (void *)address);
+}
+
+WALK_INLINE struct hotspot_walker *walker_hotspot(struct walker *walker)
+{
+	return &walker->hotspot;
+}
+
 /* Reading a block costs little more than reading a word, and serves a dozen frames. */
 __noinline __u64 walker_read_by_block(struct walker *walker, __u64 address)
 {
@@ -247,6 +257,7 @@ __noinline int stack_finish(struct walker *walker)
 	walker->witnesses_seen[0] = walker->witnesses_seen[1] = 0;
 	for (int i = 0; i < STACK_BLOCKS; i++)
 		walker->block_address[i] = NO_BLOCK;
+	hotspot_walk_start(walker);
 	if (walker->record.end == WALK_GOES_ON)
 		bpf_loop(MAX_USER_FRAMES, take_step, &context, 0);
 	if (walker->record.end == WALK_GOES_ON)
@@ -255,7 +266,8 @@ __noinline int stack_finish(struct walker *walker)
 	if (walker->record.end == WALK_MISSED)
 		sent = walker_send_copy(walker) && send_record(&walker->record, SEND_BULK_NOW);
 	else
-		sent = send_record(&walker->record, SEND_BULK);
+		sent = send_record(&walker->record,
+				   hotspot_walk_has_news(walker) ? SEND_BULK_NOW : SEND_BULK);
 	walker->taken = 0;
 	return sent;
 }

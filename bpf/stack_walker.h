@@ -31,6 +31,7 @@ struct walker {
 	__u64 blocks[STACK_BLOCKS][STACK_BLOCK_WORDS];
 	struct cached_rule rules[1 << RULE_CACHE_BITS];
 	struct record_stack_copy copy;
+	struct hotspot_walker hotspot;
 };
 
 /* User space makes it WALKERS_PER_CPU times the number of CPUs. */
@@ -52,6 +53,9 @@ extern int stack_finish(struct walker *walker);
 /* Sends what user space needs to finish a walk. False if even the registers are lost. */
 extern int walker_send_copy(struct walker *walker);
 extern int walker_seek_goroutine(struct walker *walker);
+extern int hotspot_walk_start(struct walker *walker);
+/* Whether the collector should be woken to name what recent walks have met. */
+extern int hotspot_walk_has_news(struct walker *walker);
 
 /* For a caller with more to put in the record. Unless it is NULL, stack_finish() must follow. */
 static __always_inline struct walker *stack_begin(void *ctx, const struct thread_state *thread,

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "hotspot_walk.h"
 #include "record.h"
 #include "stack_end.h"
 #include "unwind_rule.h"
@@ -72,6 +73,19 @@ struct record_stack {
 	__u64 words[MAX_STACK_WORDS]; /* Leaf first: kernel addresses, then user frames. */
 };
 
+/* Adds a frame with one word of data. False if the record is full. */
+static inline bool record_push_pair(struct record_stack *record, __u64 data, __u64 word)
+{
+	__u64 count = record->word_count;
+
+	if (count > MAX_STACK_WORDS - 2)
+		return false;
+	record->words[count] = data;
+	record->words[count + 1] = word;
+	record->word_count = count + 2;
+	return true;
+}
+
 /* Steps through a record's user frames from the root: `word` points at each one's last. */
 #define each_user_frame(word, record)                                        \
 	for (const __u64 *word = (record)->words + (record)->word_count - 1; \
@@ -114,6 +128,7 @@ struct stack_walk {
 	__u64 copied_instruction;
 	__u64 probed_instruction;
 	struct goroutine goroutine;
+	struct java_walk java;
 	struct pending_return pending[MAX_PENDING_RETURNS]; /* Only those in use are sent. */
 };
 

@@ -58,6 +58,7 @@ struct rule_part {
 enum code_kind {
 	CODE_NATIVE,	/* An ELF file's. */
 	CODE_GENERATED, /* Anything else: it is taken to keep a frame pointer. */
+	CODE_HOTSPOT,	/* A JVM's code cache. */
 	CODE_UNMAPPED,
 	CODE_MISSED, /* BPF has not been told yet. */
 };

@@ -1,11 +1,15 @@
 /* One step of a stack walk: records the current frame and moves to its caller. */
 #pragma once
 
+#include "hotspot_step.h"
 #include "x86_step.h"
 
-/* A runtime that walks its own code has an enum code_kind, and a case here. */
-WALK_INLINE int walk_frame(struct walker *walker)
+/* For any frame but those of a runtime that has steps of its own. */
+WALK_FUNCTION int walk_frame(struct walker *walker)
 {
+	if (!walker)
+		return STACK_BAD_FRAME;
+
 	struct stack_walk *walk = walker_state(walker);
 
 	if (walk->regs[REG_IP] - walk->uprobe_page < CODE_PAGE_BYTES) {
@@ -28,6 +32,7 @@ WALK_INLINE int walk_frame(struct walker *walker)
 	case CODE_GENERATED:
 		rule = x86_frame_pointer_rule(walker);
 		break;
+	case CODE_HOTSPOT: /* Of a JVM that has yet to be described. */
 	case CODE_MISSED:
 		return WALK_MISSED;
 	default:
@@ -42,17 +47,17 @@ WALK_INLINE int walk_frame(struct walker *walker)
 }
 
 /* Returns WALK_GOES_ON, WALK_MISSED or an enum stack_end. */
-WALK_FUNCTION int walk_step(struct walker *walker)
+WALK_INLINE int walk_step(struct walker *walker)
 {
-	if (!walker)
-		return STACK_BAD_FRAME;
-
 	struct stack_walk *walk = walker_state(walker);
-	int status = walk_frame(walker);
+	int status = hotspot_is_current(walker) ? hotspot_step(walker) : walk_frame(walker);
 
-	if (status == WALK_GOES_ON || !walk->guessing || status == STACK_COMPLETE ||
-	    status == STACK_TOO_DEEP)
+	if (status == WALK_GOES_ON || status == STACK_COMPLETE || status == STACK_TOO_DEEP)
 		return status;
+	if (!walk->guessing)
+		return status != WALK_MISSED && walker_hotspot(walker)->active
+			       ? hotspot_recover(walker, status)
+			       : status;
 	/* After a miss, user space starts afresh with both guesses. */
 	walk->guessing = status == WALK_MISSED;
 	x86_start_again(walker, walk->guessing ? walk->guesses[0] : walk->guesses[1]);

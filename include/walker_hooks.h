@@ -11,9 +11,12 @@
 /* The verifier checks a global function once, however often it is called. */
 #define WALK_FUNCTION __noinline
 #define WALK_INLINE static __always_inline
+#define walk_repeat(count, step, context) bpf_loop(count, step, context, 0)
 #else
 #define WALK_FUNCTION static
 #define WALK_INLINE static inline
+#define walk_repeat(count, step, context) \
+	for (__u32 index_ = 0; index_ < (count) && !step(index_, context); index_++)
 #endif
 
 struct walker;
@@ -24,6 +27,12 @@ WALK_INLINE struct record_stack *walker_record(struct walker *walker);
 /* Both yield 0 and set `unreadable` if they fail. The second is for anything but stacks. */
 WALK_INLINE __u64 walker_read_stack(struct walker *walker, __u64 address);
 WALK_INLINE __u64 walker_read_memory(struct walker *walker, __u64 address);
+
+/* Not for stacks either. This one leaves `unreadable` alone. */
+WALK_INLINE bool walker_read_bytes(struct walker *walker, void *to, __u32 size, __u64 address);
+
+/* It is not `active` unless the process is a JVM that we know. */
+WALK_INLINE struct hotspot_walker *walker_hotspot(struct walker *walker);
 
 /* Fills in the rule for CODE_NATIVE. */
 WALK_INLINE enum code_kind walker_find_code(struct walker *walker, __u64 pc,

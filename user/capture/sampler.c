@@ -139,7 +139,9 @@ static void emit_sample(struct source *source, struct thread *thread,
 			    .cpu = record->cpu,
 			    .nest = capture_nest_id(capture, record->nest),
 			    .cycle = record->cycle,
-			    .flags = resolved.flags },
+			    .flags = resolved.flags,
+			    .virtual_thread = resolved.virtual_thread,
+			    .compiling = resolved.compiling },
 	};
 
 	stream_emit(capture_stream(capture), &event);

@@ -5,6 +5,7 @@
 
 #include "cli/progress.h"
 #include "cli/reporting.h"
+#include "hotspot/stacks/java_source.h"
 #include "recording/recording.h"
 
 struct run {
@@ -46,6 +47,8 @@ bool tracing_add_sources(struct tracing *tracing, struct error *err)
 	if (explains && tracing->has_runtime_cycles)
 		scheduler->flags |= SCHEDULING_EVERY_WAIT;
 
+	/* It has to see each record before those that resolve its stack. */
+	add_source(tracing, java_source_new());
 	if (tracing->phases.count)
 		add_source(tracing, span_source_new(&tracing->spans, &tracing->target));
 	if ((scheduler->flags || scheduler->counters) &&

@@ -10,6 +10,7 @@
  */
 #pragma once
 
+#include "events/java_stack_schema.h"
 #include "events/jvm_schema.h"
 #include "events/schedule_schema.h"
 
@@ -67,6 +68,7 @@
 #define EVENT_KINDS(K) \
 	SCHEDULE_EVENT_KINDS(K) \
 	JVM_EVENT_KINDS(K) \
+	JAVA_STACK_EVENT_KINDS(K) \
 	K(16, CAPTURE_BEGIN, capture_begin) \
 	K(17, CAPTURE_END, capture_end) \
 	K(18, NOTE, note) \
@@ -120,7 +122,9 @@
 	F(NUMBER, cpu) \
 	F(NEST, nest)		/* The phases open on the thread. */ \
 	F(NUMBER, cycle)	/* The cycle open in its process: see CYCLE_BEGIN. */ \
-	F(NUMBER, flags)	/* enum sample_flags */
+	F(NUMBER, flags)	/* enum sample_flags */ \
+	F(NUMBER, virtual_thread) /* The Java id of the one that the thread was carrying. */ \
+	F(FRAME, compiling)	/* The method that a JVM's compiler thread was working on. */
 
 /* Sent when a phase is first probed, so that one that never runs is reported too. */
 #define PHASE_PROBED_FIELDS(F) \

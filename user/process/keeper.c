@@ -152,7 +152,7 @@ static bool handle_stops(int socket)
 }
 
 /* Exiting detaches from everything, and resumes each thread that is held. */
-static _Noreturn void keep(int pid, int socket)
+static _Noreturn void keep(int pid, int socket, long options)
 {
 	sigset_t signals;
 
@@ -167,7 +167,7 @@ static _Noreturn void keep(int pid, int socket)
 
 	struct pollfd fds[] = { { signalfd(-1, &signals, SFD_NONBLOCK), POLLIN },
 				{ socket, POLLIN } };
-	int cause = ptrace(PTRACE_SEIZE, pid, 0, FOLLOWED) ? errno : 0;
+	int cause = ptrace(PTRACE_SEIZE, pid, 0, options) ? errno : 0;
 	struct signalfd_siginfo pending[8];
 	u64 leave_ns = UINT64_MAX;
 
@@ -184,7 +184,7 @@ static _Noreturn void keep(int pid, int socket)
 	_exit(EXIT_SUCCESS);
 }
 
-struct keeper *keeper_start(int pid, struct error *err)
+static struct keeper *start(int pid, long options, struct error *err)
 {
 	int sockets[2] = { -1, -1 };
 	struct keeper *keeper = xmalloc(sizeof(*keeper));
@@ -192,7 +192,7 @@ struct keeper *keeper_start(int pid, struct error *err)
 	keeper->pid = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) ? -1 : fork();
 	keeper->socket = sockets[0];
 	if (!keeper->pid)
-		keep(pid, sockets[1]);
+		keep(pid, sockets[1], options);
 
 	int cause = errno;
 
@@ -205,6 +205,16 @@ struct keeper *keeper_start(int pid, struct error *err)
 		"run it under no debugger, and as root or with kernel.yama.ptrace_scope below 2");
 	keeper_stop(keeper);
 	return NULL;
+}
+
+struct keeper *keeper_start(int pid, struct error *err)
+{
+	return start(pid, FOLLOWED, err);
+}
+
+struct keeper *keeper_start_for_exit(int pid, struct error *err)
+{
+	return start(pid, PTRACE_O_TRACEEXIT, err);
 }
 
 void keeper_stop(struct keeper *keeper)

@@ -22,6 +22,8 @@ struct keeper;
 
 /* Takes hold of a child that has not called exec yet. Call it before opening anything large. */
 struct keeper *keeper_start(int pid, struct error *err);
+/* Follows only the main thread of a running process, and holds it only at its exit. */
+struct keeper *keeper_start_for_exit(int pid, struct error *err);
 /* Lets everything go. Accepts NULL. */
 void keeper_stop(struct keeper *keeper);
 

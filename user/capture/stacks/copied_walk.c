@@ -10,6 +10,7 @@ struct walker {
 	struct copied_walk *copy;
 	const struct walk_surroundings *around;
 	struct record_stack *record;
+	struct hotspot_walker *hotspot;
 	size_t last_extent;
 };
 
@@ -45,11 +46,21 @@ WALK_INLINE u64 walker_read_stack(struct walker *walker, u64 address)
 	return 0;
 }
 
+WALK_INLINE struct hotspot_walker *walker_hotspot(struct walker *walker)
+{
+	return walker->hotspot;
+}
+
+WALK_INLINE bool walker_read_bytes(struct walker *walker, void *to, u32 size, u64 address)
+{
+	return process_read(walker->around->process, address, to, size) == size;
+}
+
 WALK_INLINE u64 walker_read_memory(struct walker *walker, u64 address)
 {
 	u64 word;
 
-	if (process_read(walker->around->process, address, &word, sizeof(word)) == sizeof(word))
+	if (walker_read_bytes(walker, &word, sizeof(word), address))
 		return word;
 	walker_state(walker)->unreadable = true;
 	return 0;
@@ -131,11 +142,17 @@ void copied_walk_add(struct copied_walk *copy, u64 address, const void *bytes, s
 void copied_walk_finish(struct copied_walk *copy, const struct walk_surroundings *around,
 			struct record_stack *record)
 {
-	struct walker walker = { copy, around, record };
+	static struct hotspot_walker no_jvm;
+	struct walker walker = { copy, around, record,
+				 runtime_workspace(around->runtimes, CODE_HOTSPOT, around->process)
+					 ?: &no_jvm };
 	int status = WALK_GOES_ON;
 
 	for (int frames = 0; frames < MAX_USER_FRAMES && status == WALK_GOES_ON; frames++)
 		status = walk_step(&walker);
+	/* Here, only a runtime that is still starting or has gone can be missed. */
+	if (status == WALK_MISSED)
+		status = STACK_IN_TRANSIT;
 	record->end = status == WALK_GOES_ON ? STACK_TOO_DEEP : status;
 }
 

@@ -184,12 +184,17 @@ struct resolved_stack stacks_resolve(struct stacks *stacks, struct thread *threa
 	/* All but the leaf are return addresses. */
 	for (size_t i = record->kernel_frames; i-- > 0;)
 		stack = add_file_frame(stacks, stack, NULL, record->words[i] - (i > 0));
-	return (struct resolved_stack){
+
+	struct resolved_stack resolved = {
 		.stack = stack,
 		.end = record->end,
 		.state = record->state ?: (record->kernel_frames ? STATE_KERNEL : STATE_USER),
 		.flags = record->flags,
 	};
+
+	vec_each(runtime, &stacks->runtimes.list)
+		(*runtime)->annotate(*runtime, thread->process, record, &resolved);
+	return resolved;
 }
 
 void stacks_add_runtime(struct stacks *stacks, struct stack_runtime *runtime)

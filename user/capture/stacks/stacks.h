@@ -9,13 +9,6 @@
 
 struct stacks;
 
-struct resolved_stack {
-	u32 stack; /* In the catalog. 0 if there are no frames. */
-	enum stack_end end;
-	enum sample_state state;
-	u32 flags; /* enum sample_flags */
-};
-
 /* For the engine, which runs and frees it as one of its sources. */
 struct stacks *stacks_new(struct catalog *catalog);
 struct source *stacks_source(struct stacks *stacks);

@@ -1,0 +1,131 @@
+/* Before a walk in a JVM: finds the JVM's object for the thread, and notes what that says. */
+#include "stack_walker.h"
+
+/* The collector has to name new code before the JVM drops it or exits, but waking it costs. */
+#define LEAST_WAKE_INTERVAL_NS (2 * 1000 * 1000)
+
+/* HotSpot's JavaThreadState. */
+#define THREAD_IN_NATIVE 4
+#define THREAD_IN_JAVA 8
+
+DEFINE_HASH(hotspot_layouts, __u32, struct hotspot_layout, MAX_JVMS);
+
+/* Spares the other processes a look in the map. */
+bool has_hotspot_layouts;
+
+extern int hotspot_describe_method(struct walker *walker, struct java_site *site);
+
+static __always_inline void push_remark(struct walker *walker, enum java_frame_type type,
+					__u64 address, __u32 identity)
+{
+	record_push_pair(&walker->record, java_frame_data(type, identity, 0),
+			 frame_word(CODE_HOTSPOT, 1, address));
+}
+
+static __always_inline void note_compilation(struct walker *walker, __u64 thread)
+{
+	const struct thread_layout *layout = &walker->hotspot.layout.thread;
+	__u64 env = read_user_word(thread + layout->compiler_env);
+	__u64 task = read_user_word(env + layout->env_task);
+	struct java_site method = { read_user_word(task + layout->task_method) };
+
+	hotspot_describe_method(walker, &method);
+	if (!method.identity)
+		return;
+	walker->hotspot.has_news = true;
+	push_remark(walker, JAVA_COMPILING, method.address, method.identity);
+}
+
+static __always_inline __u64 object_of_handle(const struct heap_layout *heap, __u64 handle)
+{
+	return heap_uncolour(heap, read_user_word(read_user_word(handle)));
+}
+
+static __always_inline void note_virtual_thread(struct walker *walker, __u64 thread)
+{
+	const struct hotspot_layout *layout = &walker->hotspot.layout;
+	const struct continuation_layout *fields = &layout->continuation;
+	__u64 entry = fields->entry ? read_user_word(thread + fields->entry) : 0;
+
+	if (!entry)
+		return;
+	walker->progress.walk.java.continuation_entry = entry;
+
+	__u64 mounted = object_of_handle(&layout->heap, thread + fields->virtual_thread);
+
+	/* They are the same for a moment at each end of its turn. */
+	if (mounted != object_of_handle(&layout->heap, thread + fields->carrier_thread))
+		push_remark(walker, JAVA_VIRTUAL_THREAD,
+			    read_user_word(mounted + fields->thread_id), 0);
+}
+
+__noinline int hotspot_read_thread(struct walker *walker)
+{
+	if (!walker)
+		return 0;
+
+	struct stack_walk *walk = &walker->progress.walk;
+	struct hotspot_walker *vm = &walker->hotspot;
+	const struct thread_layout *layout = &vm->layout.thread;
+	__u64 thread = read_user_word(walk->thread_pointer + layout->from_thread_pointer);
+
+	if (!thread ||
+	    bpf_probe_read_user(&vm->window, WINDOW_USED_BYTES, (void *)thread + layout->window))
+		return 0;
+	walker->record.state = WALK_IN_VM;
+	if (window_u64(vm, layout->jni_environment) != layout->jni_functions)
+		return 0;
+
+	__u32 state = window_u32(vm, layout->state);
+
+	walk->java.stack_base = window_u64(vm, layout->stack_base);
+	walk->java.anchor = (struct java_anchor){ window_u64(vm, layout->anchor),
+						  window_u64(vm, layout->anchor + WORD_BYTES),
+						  window_u64(vm, layout->anchor + 2 * WORD_BYTES) };
+	walk->java.deoptimising = window_u64(vm, layout->unpacked_frames) != 0;
+	/* A compiler works in the native state, and has no Java frames. */
+	if (state != THREAD_IN_JAVA && !walk->java.anchor.sp &&
+	    read_user_word(thread) == layout->compiler_vtable) {
+		note_compilation(walker, thread);
+		return 0;
+	}
+	if (state == THREAD_IN_JAVA)
+		walker->record.state = WALK_IN_JAVA;
+	else if (state == THREAD_IN_NATIVE)
+		walker->record.state = WALK_IN_NATIVE;
+	note_virtual_thread(walker, thread);
+	return 0;
+}
+
+__noinline int hotspot_walk_start(struct walker *walker)
+{
+	if (!walker)
+		return 0;
+
+	struct hotspot_walker *vm = &walker->hotspot;
+
+	vm->active = false;
+	walker->progress.walk.java = (struct java_walk){};
+	if (!has_hotspot_layouts || walker->record.end != WALK_GOES_ON)
+		return 0;
+	if (vm->layout.process != walker->process) {
+		const struct hotspot_layout *layout =
+			bpf_map_lookup_elem(&hotspot_layouts, copy_of(walker->process));
+
+		if (!layout)
+			return 0;
+		bpf_probe_read_kernel(&vm->layout, sizeof(vm->layout), layout);
+	}
+	vm->active = true;
+	return hotspot_read_thread(walker);
+}
+
+__noinline int hotspot_walk_has_news(struct walker *walker)
+{
+	if (!walker || !walker->hotspot.has_news ||
+	    walker->record.header.time_ns - walker->hotspot.woke_ns < LEAST_WAKE_INTERVAL_NS)
+		return false;
+	walker->hotspot.has_news = false;
+	walker->hotspot.woke_ns = walker->record.header.time_ns;
+	return true;
+}
