@@ -59,8 +59,8 @@ def test_a_pid_from_outside_our_namespace_is_refused(stage):
 
 
 def test_the_proc_of_another_namespace_is_refused():
-    result = subprocess.run(["unshare", "--pid", "--fork", harness.PHASETRACE, "sample", "--", "true"],
-                            capture_output=True, text=True, timeout=harness.TIMEOUT)
+    command = ["unshare", "--pid", "--fork", harness.PHASETRACE, "sample", "--", "true"]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=harness.TIMEOUT)
     assert result.returncode == 1
     assert "--mount-proc" in result.stderr
 

@@ -89,7 +89,7 @@ def test_errors_and_listings_quote_names_as_text(recording):
 def damage(contents, chance, start, end):
     damaged = bytearray(contents)
     for _ in range(chance.randrange(1, 30)):
-        damaged[chance.randrange(start, end)] = chance.choice([0, 0x7f, 0xff, chance.randrange(256)])
+        damaged[chance.randrange(start, end)] = chance.choice([0, 127, 255, chance.randrange(256)])
     return damaged
 
 

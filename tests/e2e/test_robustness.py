@@ -168,7 +168,8 @@ def shell():
 
 def test_job_control_stops_resumes_and_interrupts_a_command(shell):
     shell.expect("ready> ")
-    shell.type(f"{harness.PHASETRACE} time work -- {actor()} say one pause work 5 say two pause pause\n")
+    script = "say one pause work 5 say two pause"
+    shell.type(f"{harness.PHASETRACE} time work -- {actor()} {script}\n")
     shell.expect("\none\r\n")
     target = int(shell.expect("\r\n"))
     shell.type("\x1a")
@@ -182,9 +183,9 @@ def test_job_control_stops_resumes_and_interrupts_a_command(shell):
     assert " 5 " in shell.expect(f"{128 + signal.SIGINT} ready> ")
 
 
-@pytest.mark.parametrize("launcher", [[], ["sh", "-c", '"$@"; exit', "sh"]], ids=["alone", "script"])
+@pytest.mark.parametrize("launcher", [[], ["sh", "-c", '"$@"; exit', "sh"]], ids=["alone", "shell"])
 def test_a_command_that_uses_ptrace_itself(launcher):
-    command = [*launcher, "strace", "-e", "trace=getppid", "-c", "-U", "calls", actor(), "work", "3"]
+    command = [*launcher, "strace", "--trace=getppid", "-cU", "calls", actor(), "work", "3"]
     status, _, summary = outcome(*tracing("time", "libc:malloc"), *command)
     assert (status, summary) == (0, outcome(*command)[2])
 
