@@ -58,11 +58,20 @@ def test_a_pid_from_outside_our_namespace_is_refused(stage):
     assert "PID namespace" in result.stderr
 
 
-def test_the_proc_of_another_namespace_is_refused():
-    command = ["unshare", "--pid", "--fork", harness.PHASETRACE, "sample", "--", "true"]
+@pytest.mark.parametrize("option, advice", [(["--pid"], "--mount-proc"),
+                                            (["--time", "--monotonic=5"], "time namespace")])
+def test_a_collector_with_the_wrong_proc_or_clock_refuses_to_run(option, advice):
+    command = ["unshare", *option, "--fork", harness.PHASETRACE, "sample", "--", "true"]
     result = subprocess.run(command, capture_output=True, text=True, timeout=harness.TIMEOUT)
     assert result.returncode == 1
-    assert "--mount-proc" in result.stderr
+    assert advice in result.stderr
+
+
+def test_a_target_in_user_and_time_namespaces_of_its_own():
+    trace = harness.trace("time", "work", "--sample", "--", "unshare", "--map-root-user", "--time",
+                          "--monotonic=1000", "--fork", actor(), *words("work 7 spin 100"))
+    assert (trace.phase("work")["count"], trace.phase("work")["unfinished"]) == (7, 0)
+    assert_sampled(trace.report, "spin", 100)
 
 
 def decoy():

@@ -65,13 +65,14 @@ def test_it_names_what_bpf_and_perfmon_alone_leave_out(public):
 
 @pytest.mark.parametrize("prefix, subject, verdict, remedy", [
     (["unshare", "--pid", "--fork"], "/proc", "BROKEN", "--mount-proc"),
+    (["unshare", "--time", "--monotonic=5", "--fork"], "clock", "BROKEN", "outside"),
     (["unshare", "--map-root-user"], "lockdown", "BROKEN", "user namespace"),
     (after_mounting("-t tmpfs none /sys/kernel/btf"), "BTF", "BROKEN", "CONFIG_DEBUG_INFO_BTF"),
     (after_mounting("--bind /dev/null /proc/kallsyms"), "kallsyms", "limited", "CAP_SYSLOG"),
     (["prlimit", "--nofile=1024", "setpriv", "--bounding-set=-sys_resource"],
      "descriptors", "limited", "ulimit -Hn"),
     (["strace", "-f", "-o", "/dev/null"], "ptrace", "limited", "debugger"),
-], ids=["proc", "user-namespace", "btf", "kallsyms", "descriptors", "ptrace"])
+], ids=["proc", "clock", "user-namespace", "btf", "kallsyms", "descriptors", "ptrace"])
 def test_a_missing_thing_is_named_with_its_remedy(prefix, subject, verdict, remedy):
     status, findings = examine(*prefix)
     assert findings[subject][0] == verdict

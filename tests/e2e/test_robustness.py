@@ -210,6 +210,16 @@ def test_a_full_disk_is_an_error_and_the_command_finishes(stage, option):
     assert result.stdout.startswith("done\n") if option == "-o" else "done\n" in result.stdout
 
 
+def test_closed_standard_descriptors_stay_closed_and_spoil_no_file(tmp_path):
+    recording = tmp_path / "run.ptr"
+    line = f"test ! -e /proc/$$/fd/0 -a ! -e /proc/$$/fd/1 && {actor()} work 7"
+    result = harness.run("time", "work", "-w", recording, "--", "sh", "-c", line, status=1,
+                         preexec_fn=lambda: os.closerange(0, 2))
+    assert "Bad file descriptor" in result.stderr
+    report = json.loads(harness.run("report", "--format", "json", recording).stdout)
+    assert report["phases"][0]["count"] == 7
+
+
 def test_a_closed_pipe_leaves_the_command_alone_and_the_recording_whole(tmp_path):
     recording, witness = tmp_path / "run.ptr", tmp_path / "finished"
     reader, writer = os.pipe()

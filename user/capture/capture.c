@@ -269,7 +269,7 @@ static bool set_up(struct capture *capture, struct error *err)
 
 bool capture_check_host(struct error *err)
 {
-	return bpf_check_privileges(err) && proc_check_mounted(err);
+	return bpf_check_privileges(err) && proc_check_mounted(err) && own_check_clock(err);
 }
 
 struct capture *capture_start(const struct capture_settings *settings, struct sources *sources,

@@ -1,3 +1,5 @@
+#include <fcntl.h>
+
 #include "cli/cli.h"
 
 static const struct command {
@@ -28,8 +30,20 @@ static void print_help(FILE *out)
 	      out);
 }
 
+/* Or a file of ours would become standard output. A command still finds them closed. */
+static void fill_standard_descriptors(void)
+{
+	int fd;
+
+	do
+		fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	drop_fd(&fd);
+}
+
 int main(int argc, char **argv)
 {
+	fill_standard_descriptors();
 	argp_err_exit_status = EXIT_USAGE;
 	if (argc < 2) {
 		print_help(stderr);

@@ -2,11 +2,13 @@
 
 #include "capture/bpf_loader.h"
 #include "host/trials.h"
+#include "process/own.h"
 #include "process/proc_fs.h"
 
 enum subject {
 	PRIVILEGES,
 	PROC,
+	CLOCK,
 	BTF,
 	LOCKDOWN,
 	PROGRAMS,
@@ -35,6 +37,7 @@ static const struct check {
 } checks[SUBJECTS] = {
 	[PRIVILEGES] = { "privileges", bpf_check_privileges, HOST_BROKEN, "we may use BPF" },
 	[PROC] = { "/proc", proc_check_mounted, HOST_BROKEN, "it shows this PID namespace" },
+	[CLOCK] = { "clock", own_check_clock, HOST_BROKEN, "it is the kernel's", NEEDS(PROC) },
 	[BTF] = { "BTF", try_btf, HOST_BROKEN, "the kernel describes its types" },
 	[LOCKDOWN] = { "lockdown", try_kernel_reads, HOST_BROKEN,
 		       "BPF may read the kernel's memory", NEEDS(PRIVILEGES) },

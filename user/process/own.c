@@ -21,6 +21,17 @@ bool own_has_capability(int capability)
 	return sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability);
 }
 
+bool own_check_clock(struct error *err)
+{
+	/* It begins "monotonic SECONDS NANOSECONDS". */
+	scoped_free char *offsets = proc_read(getpid(), "timens_offsets");
+
+	if (!offsets || strcspn(offsets, "123456789") > strcspn(offsets, "\n"))
+		return true;
+	error_set(err, 0, "our time namespace has another clock than the kernel");
+	return error_advise(err, "trace from outside it, where its processes can still be targets");
+}
+
 void own_raise_priority(void)
 {
 	if (!getpriority(PRIO_PROCESS, gettid()))

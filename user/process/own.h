@@ -5,6 +5,9 @@
 
 bool own_has_capability(int capability);
 
+/* Fails if our monotonic clock is not the one that BPF reads. */
+bool own_check_clock(struct error *err);
+
 /* Puts the calling thread ahead of busy targets, unless the user has chosen its niceness. */
 void own_raise_priority(void);
 
