@@ -13,7 +13,14 @@
 /* A stack costs a few microseconds, so a thread gets one this often, or a burst of them. */
 #define STACK_INTERVAL_NS 250000ULL
 #define STACK_BURST 64
-#define BRIEF_VISIT_NS 500000
+#define LONG_RUN_NS 500000
+
+/* The latest thread to have held a CPU for LONG_RUN_NS. */
+struct long_run {
+	__u64 end_ns;
+	struct other_thread thread;
+};
+DEFINE_SCRATCH(long_runs, struct long_run);
 
 DEFINE_HASH(schedules, __u64, struct schedule, 1);
 
@@ -110,17 +117,12 @@ static __always_inline void become_ready(struct schedule *schedule, struct task_
 	schedule->throttle_clock_ns = throttle_clock_ns(queue);
 }
 
-static __always_inline void name_other(struct other_thread *other, struct task_struct *task,
-				       const struct task_struct *waiter)
+static __always_inline void name_task(struct other_thread *other, struct task_struct *task)
 {
-	*other = (struct other_thread){};
-	if (!task->pid)
-		return;
 	other->pid = visible_pid(task);
 	other->tid = visible_tid(task);
-	bpf_probe_read_kernel_str(other->comm, COMM_BYTES,
-				  task->tgid == waiter->tgid ? task->comm
-							     : task->group_leader->comm);
+	BPF_CORE_READ_STR_INTO(&other->comm, task, comm);
+	BPF_CORE_READ_STR_INTO(&other->process_comm, task, group_leader, comm);
 }
 
 static __always_inline bool may_take_stack(struct schedule *schedule, __u64 now_ns)
@@ -133,8 +135,7 @@ static __always_inline bool may_take_stack(struct schedule *schedule, __u64 now_
 	return true;
 }
 
-static __always_inline void leave_cpu(void *ctx, struct task_struct *task, __u32 state,
-				      struct task_struct *next)
+static __always_inline void leave_cpu(void *ctx, struct task_struct *task, __u32 state)
 {
 	__u64 key = (__u64)task;
 	/* A thread that has been in no phase yet has no state, and needs none. */
@@ -159,12 +160,36 @@ static __always_inline void leave_cpu(void *ctx, struct task_struct *task, __u32
 	wait->holder = (struct other_thread){};
 	if (!state) {
 		wait->woken_ns = now_ns;
-		name_other(&wait->holder, next, task);
 		become_ready(schedule, task);
 	}
 	if ((send_every_wait || phases.nest || phases.cycle) && may_take_stack(schedule, now_ns))
 		stack_send(ctx, thread, record_header(RECORD_WAIT_STACK, thread, now_ns),
 			   STACK_FROM_KERNEL);
+}
+
+/* This costs an untraced thread something only after it has run for a good while. */
+static __always_inline void note_long_run(struct task_struct *task)
+{
+	if (task->se.sum_exec_runtime - task->se.prev_sum_exec_runtime < LONG_RUN_NS || !task->pid)
+		return;
+
+	struct long_run *run = array_at(&long_runs, 0);
+
+	if (!run)
+		return;
+	run->end_ns = bpf_ktime_get_ns();
+	name_task(&run->thread, task);
+}
+
+/* Whoever ran last may have come by only for a moment. */
+static __always_inline void name_holder(struct record_wait *wait, struct task_struct *previous)
+{
+	const struct long_run *run = array_at(&long_runs, 0);
+
+	if (run && run->end_ns > wait->woken_ns)
+		wait->holder = run->thread;
+	else if (previous->pid)
+		name_task(&wait->holder, previous);
 }
 
 static __always_inline void regain_cpu(struct task_struct *task, struct task_struct *previous)
@@ -199,12 +224,7 @@ static __always_inline void regain_cpu(struct task_struct *task, struct task_str
 	if (now_ns - left_ns >= LEAST_WAIT_NS &&
 	    (send_every_wait || wait->nest || wait->cycle ||
 	     (has_cycles && cycle_newest(schedule->process)))) {
-		__u64 held_ns = previous->se.sum_exec_runtime - previous->se.prev_sum_exec_runtime;
-
-		/* Whoever ran last may have come by only for a moment. */
-		if (!wait->holder.comm[0] ||
-		    (previous->pid && (held_ns > ready_ns / 2 || held_ns > BRIEF_VISIT_NS)))
-			name_other(&wait->holder, previous, task);
+		name_holder(wait, previous);
 		if (!ring_send(wait, sizeof(*wait), SEND_BULK))
 			count_lost_event();
 	}
@@ -215,7 +235,8 @@ SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempted, struct task_struct *previous, struct task_struct *next,
 	     unsigned int state)
 {
-	leave_cpu(ctx, previous, preempted ? 0 : state, next);
+	leave_cpu(ctx, previous, preempted ? 0 : state);
+	note_long_run(previous);
 	regain_cpu(next, previous);
 	return 0;
 }
@@ -233,7 +254,7 @@ int BPF_PROG(on_waking, struct task_struct *task)
 	schedule->wait.waker = (struct other_thread){};
 	/* A timer or device wakes it from an interrupt, and whoever that falls on is no waker. */
 	if (waker->mm && system_call(waker) >= 0 && schedule->wait.kind != WAIT_SLEEP)
-		name_other(&schedule->wait.waker, waker, task);
+		name_task(&schedule->wait.waker, waker);
 	return 0;
 }
 

@@ -23,7 +23,8 @@ struct gauges {
 struct other_thread {
 	__u32 pid; /* Both are 0 outside our PID namespace. */
 	__u32 tid;
-	char comm[COMM_BYTES]; /* Its own in the waiter's process, else its process's. */
+	char comm[COMM_BYTES];
+	char process_comm[COMM_BYTES];
 };
 
 /* One stay off the CPU, from the header's time: blocked until woken, and then ready to run. */

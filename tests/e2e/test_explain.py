@@ -1,11 +1,10 @@
 """--explain, on pools and servers with a planted cause. A busy host may add true findings."""
 
-import contextlib
 import os
-from pathlib import Path
 
 import pytest
 
+from cgroups import cpu_quota
 from harness import parse_folded, program, run, trace
 
 CYCLES = 30
@@ -21,25 +20,6 @@ def explain(cause, *arguments, workers=2):
 def own_findings(traced):
     """Without the waits for CPUs that the host's other processes held."""
     return [finding for finding in traced.report["findings"] if finding["cause"] != "runqueue"]
-
-
-@contextlib.contextmanager
-def cpu_quota(quota_us, period_us):
-    """Yields the task list of a new cgroup that a single thread can join."""
-    version_1 = Path("/sys/fs/cgroup/cpu")
-    if version_1.exists():
-        group = version_1 / f"phasetrace-test-{os.getpid()}"
-        limits = {"cpu.cfs_period_us": period_us, "cpu.cfs_quota_us": quota_us}
-    else:
-        group = Path(f"/sys/fs/cgroup/phasetrace-test-{os.getpid()}")
-        limits = {"cpu.max": f"{quota_us} {period_us}"}
-    group.mkdir()
-    try:
-        for name, value in limits.items():
-            (group / name).write_text(str(value))
-        yield group / ("tasks" if version_1.exists() else "cgroup.procs")
-    finally:
-        group.rmdir()
 
 
 @pytest.mark.parametrize("barrier", ["", "+barrier"])

@@ -111,13 +111,15 @@ static void emit_wait(struct scheduler *scheduler, struct thread *thread,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+		const struct other_thread *other = &parts[i].other;
 		char name[COMM_BYTES + 1] = "";
 		struct event event = { EVENT_WAIT, capture_thread_id(capture, thread),
 				       parts[i].start_ns };
 
 		if (parts[i].end_ns <= parts[i].start_ns)
 			continue;
-		memcpy(name, parts[i].other.comm, COMM_BYTES);
+		memcpy(name, other->pid == thread->process->pid ? other->comm : other->process_comm,
+		       COMM_BYTES);
 		event.wait = (struct event_wait){
 			.kind = parts[i].kind,
 			.duration_ns = parts[i].end_ns - parts[i].start_ns,
@@ -127,8 +129,8 @@ static void emit_wait(struct scheduler *scheduler, struct thread *thread,
 			.nest = capture_nest_id(capture, record->nest),
 			.cycle = record->cycle,
 			.other_name = catalog_add_string(capture_stream(capture)->catalog, name),
-			.other_pid = parts[i].other.pid,
-			.other_tid = parts[i].other.tid,
+			.other_pid = other->pid,
+			.other_tid = other->tid,
 		};
 		if (scheduler->settings.flags & SCHEDULING_PROFILES)
 			count_as_samples(scheduler, waiter, &event.wait);

@@ -19,7 +19,8 @@
 	F(NUMBER, cpu)		/* Where it ran next. */ \
 	F(NEST, nest) \
 	F(NUMBER, cycle) \
-	F(STRING, other_name)	/* Who woke it, or for WAIT_RUNQUEUE who had the CPU. */ \
+	F(STRING, other_name)	/* Who woke it, or for WAIT_RUNQUEUE who had the CPU: a thread of its own */ \
+				/* process, or else another process. */ \
 	F(NUMBER, other_pid)	/* Both are 0 outside the collector's PID namespace. */ \
 	F(NUMBER, other_tid) \
 	F(NUMBER, samples)	/* In a profile, how many sampling intervals ended during it, */ \

@@ -1,0 +1,46 @@
+/* busy_pool WORKERS CYCLES: a fixed millisecond or so of work each. Prints cycles a second. */
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "timed.h"
+
+#define STEPS 1000000
+
+static pthread_barrier_t turn;
+
+PROBED unsigned long work(unsigned long state)
+{
+	for (int i = 0; i < STEPS; i++)
+		state = state * 6364136223846793005UL + (state >> 33);
+	return state;
+}
+
+static void *run_worker(void *unused)
+{
+	for (unsigned long state = 1;; pthread_barrier_wait(&turn)) {
+		pthread_barrier_wait(&turn);
+		state = work(state);
+	}
+	return NULL;
+}
+
+PROBED int run_batch(void)
+{
+	return pthread_barrier_wait(&turn) + pthread_barrier_wait(&turn);
+}
+
+int main(int argc, char **argv)
+{
+	long workers = strtol(argv[1], NULL, 10), cycles = strtol(argv[2], NULL, 10);
+	int64_t start = now_ns();
+	pthread_t thread;
+
+	pthread_barrier_init(&turn, NULL, workers + 1);
+	for (long i = 0; i < workers; i++)
+		pthread_create(&thread, NULL, run_worker, NULL);
+	for (long cycle = 0; cycle < cycles; cycle++)
+		run_batch();
+	printf("%f\n", (double)cycles * 1e9 / (double)(now_ns() - start));
+	return 0;
+}
