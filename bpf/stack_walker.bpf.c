@@ -225,12 +225,14 @@ __noinline int walker_take(void)
 	return -1;
 }
 
-static long take_step(__u32 index, struct walker **walker)
+static long take_step(__u32 index, struct walker **context)
 {
-	int status = walk_step(*walker);
+	struct walker *walker = *context;
 
-	(*walker)->record.end = status;
-	return status != WALK_GOES_ON;
+	if (!walker)
+		return 1;
+	walker->record.end = walk_step(walker);
+	return walker->record.end != WALK_GOES_ON;
 }
 
 static __always_inline bool send_record(struct record_stack *record, enum urgency urgency)

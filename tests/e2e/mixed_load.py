@@ -27,7 +27,8 @@ def contained_command(directory):
 def compile_command(directory):
     objects = " ".join(f"{number}.o" for number in range(16))
     (directory / "Makefile").write_text(
-        f".PHONY: all\nall: {objects}\n%.o:\n\tgcc -O2 -g -D_GNU_SOURCE -c {PROGRAMS}/stack_shapes.c -o $@\n")
+        f".PHONY: all\nall: {objects}\n"
+        f"%.o:\n\tgcc -O2 -g -D_GNU_SOURCE -c {PROGRAMS}/stack_shapes.c -o $@\n")
     return ["make", "-s", "-j4", "-C", directory]
 
 

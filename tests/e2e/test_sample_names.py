@@ -82,7 +82,8 @@ def test_a_separate_debug_file(tmp_path):
     sample(path, "qsort", 50).assert_callers("compare", *MAIN)
 
     tool("objcopy", "--only-keep-debug", program("many_stacks.c", "-g"), f"{path}.debug")
-    own = [row["function"] for row in sample(path, "qsort", 50).functions if row["object"] == str(path)]
+    own = [row["function"] for row in sample(path, "qsort", 50).functions
+           if row["object"] == str(path)]
     assert own and all(re.fullmatch(r"stack_shapes\+0x\w+|\w+@plt", name) for name in own)
 
 

@@ -190,7 +190,8 @@ static void scanning_code_agrees_with_the_tables(void **state)
 		asked++;
 		right += found.base == REG_SP && found.offset == row->rule.offset;
 	}
-	assert_in_range(right * 100 / asked, 95, 100);
+	assert_true(asked > 1000);
+	assert_in_range(right, asked * 95 / 100, asked);
 	vec_free(&rows.list);
 	unwind_table_close(table);
 }
