@@ -11,7 +11,7 @@ FUZZ_SEEDED := $(patsubst tests/fuzz/%_seed.c,%,$(wildcard tests/fuzz/*_seed.c))
 .PHONY: fuzz fuzz-library $(FUZZ_NAMES:%=fuzz-%)
 fuzz: $(FUZZ_NAMES:%=fuzz-%)
 
-fuzz-library:
+fuzz-library: setup-build setup-fuzz
 	$(MAKE) BUILD=$(FUZZ_BUILD) CC=$(CLANG) CFLAGS='$(FUZZ_FLAGS) -fsanitize=fuzzer-no-link' \
 		$(FUZZ_BUILD)/libphasetrace.a
 

@@ -64,3 +64,11 @@ def test_bad_input_gets_one_line(tmp_path):
     ]:
         (line,) = run("list", *arguments, status=status).stderr.splitlines()
         assert words in line
+
+
+def test_a_hostile_name_stays_text(tmp_path):
+    name, path = 'evil\x1b[2J\n"<b>', tmp_path / "renamed"
+    subprocess.run(["objcopy", f"--redefine-sym=run_job={name}", program("operands.c"), path],
+                   check=True)
+    assert 'evil\\x1b[2J\\x0a"<b>:' in run("list", "evil*", path).stdout
+    assert [row["name"] for row in listed("evil*", path)["functions"]] == [name]

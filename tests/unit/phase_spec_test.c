@@ -168,6 +168,7 @@ static void patterns(void **state)
 		{ "*allocator*", "_ZNSt6vectorIiSaIiEE9push_backERKi", false },
 		{ "shop::add", "_ZN4shop3add17h0123456789abcdefE", true },
 		{ "shop::add", "_RNvCs1_4shop3add", true },
+		{ "*shop", "_RNvC0_4shop", true }, /* The crate's name is empty. */
 		{ "main.F", "main.F[go.shape.int_0]", true },
 		{ "main.(*T).*", "main.(*T).m", true },
 		{ "main.(*T).m", "main.(*BigT).m", false },

@@ -22,7 +22,8 @@ static void append(const char *text, size_t length, void *context)
 	/* The demanglers keep their state on the stack, so they can be abandoned. */
 	if (length >= sizeof(output->text) - output->length)
 		longjmp(output->too_long, 1);
-	memcpy(output->text + output->length, text, length);
+	if (length)
+		memcpy(output->text + output->length, text, length);
 	output->length += length;
 }
 
