@@ -3,6 +3,8 @@
 import re
 import shutil
 import sys
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
@@ -43,17 +45,25 @@ def short_name(symbol: str) -> str:
     return re.sub(r"<char.* >|__cxx11::", "", name)
 
 
+def mean_of(rows: Iterable[list[float]]) -> list[float]:
+    return [geometric_mean(column) for column in zip(*rows)]
+
+
 def run(language: Language) -> None:
     executable = program(language.source, *language.flags)
     cases = [line.split() for line in measure(executable).stdout.splitlines()]
     files = {library: private_copy(executable, library) for library, _ in cases}
     costs = {}
+    by_library = defaultdict(list)
     for library, symbol in cases:
         phase = f"{files[library]}:{symbol}"
         tracers = [empty_probes(phase), phasetrace_timing(phase),
                    bpftrace_timing(files[library], symbol)]
         costs[short_name(symbol)] = [added_ns([executable, symbol], tracer) for tracer in tracers]
-    floor, ours, theirs = (geometric_mean(column) for column in zip(*costs.values()))
+        by_library[library].append(costs[short_name(symbol)])
+    floor, ours, theirs = mean_of(costs.values())
+    if len(by_library) > 1:
+        costs |= {f"mean in {library}": mean_of(rows) for library, rows in by_library.items()}
     costs["geometric mean"] = [floor, ours, theirs]
     print_table(
         f"{language.name}: ns added to a call",

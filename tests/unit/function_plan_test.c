@@ -175,6 +175,8 @@ SNIPPET(called_on, "push %rbx; call unknown; nop; pop %rbx; ret");
 SNIPPET(to_library, "sub $8, %rsp; call unknown; add $8, %rsp; jmp free@PLT");
 SNIPPET(to_callback, "sub $8, %rsp; call unknown; add $8, %rsp; jmp qsort@PLT");
 SNIPPET(to_pointer, "push %rbx; call unknown; pop %rbx; jmp *%rax");
+SNIPPET(probing_frame, "lea -0x4000(%rsp), %r11; 1: sub $0x1000, %rsp; cmp %r11, %rsp; jne 1b;"
+		       "call unknown; add $0x4000, %rsp; jmp *%rax");
 
 static void tail_calls_are_followed_or_left_to_the_trampoline(void **state)
 {
@@ -184,6 +186,7 @@ static void tail_calls_are_followed_or_left_to_the_trampoline(void **state)
 	expect("to_callback", &closed, "enter 1, exit 3, caveat");
 	expect("to_callback", &anywhere, "enter 1, trampoline 3");
 	expect("to_pointer", &anywhere, "enter 0, trampoline 0");
+	expect("probing_frame", &never, "enter 0, exit 6, caveat");
 	expect("to_pointer", &never, "enter 0, exit 3, caveat");
 }
 

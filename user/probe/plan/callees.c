@@ -105,6 +105,7 @@ bool callee_is_self_contained(const char *name)
 		" nanosleep sched_yield sleep time usleep pthread_barrier_wait pthread_cond_*"
 		" pthread_getspecific pthread_join pthread_mutex_* pthread_rwlock_* pthread_self"
 		" pthread_spin_* sem_post sem_timedwait sem_wait"
+		" wait waitpid _ZNSt18condition_variable4wait*"
 		" _ZNSt18condition_variable10notify_* _ZNSt6chrono3_V212steady_clock3nowEv"
 		" _ZNSt6chrono3_V212system_clock3nowEv"
 		/* These end the process. */

@@ -1,11 +1,12 @@
 #include "probe/plan/entry_sites.h"
 
 #include "probe/plan/go_prologue.h"
-#include "probe/plan/listing.h"
 #include "probe/plan/site_motion.h"
 
 /* Only assembly jumps into the middle of a function, and then from the same source file. */
 #define NEIGHBOURHOOD_BYTES 8192
+/* Bytes that look like such a jump are rare, and slow to rule out. */
+#define MAX_LOOKALIKES 16
 
 /* Whether bytes that look like a jump are, or may be, one that is not in the graph. */
 static bool is_foreign_jump(const struct flow_graph *graph, u64 address)
@@ -31,6 +32,7 @@ static bool is_shared(const struct flow_graph *graph, u64 last)
 	u64 entry = flow_entry(graph);
 	const struct symbol *symbol = binary_function_at(graph->binary, last);
 	struct region code;
+	int lookalikes = 0;
 
 	if (symbol && symbol->address > entry)
 		return true;
@@ -43,7 +45,8 @@ static bool is_shared(const struct flow_graph *graph, u64 last)
 				   2 * NEIGHBOURHOOD_BYTES);
 		for (u64 at = 0;
 		     (at = instruction_find_jump(code, at, entry + 1, last)) < code.size; at++) {
-			if (is_foreign_jump(graph, code.address + at))
+			if (++lookalikes > MAX_LOOKALIKES ||
+			    is_foreign_jump(graph, code.address + at))
 				return true;
 		}
 	}

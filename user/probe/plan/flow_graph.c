@@ -1,11 +1,11 @@
 #include "probe/plan/flow_graph.h"
 
 #include "probe/plan/callees.h"
-#include "probe/plan/listing.h"
 #include "probe/plan/x86_jump_table.h"
 
 /* Instructions that a compiler may schedule between an epilogue and its tail call. */
 #define MAX_EPILOGUE_GAP 8
+#define MAX_TABLE_EDGES 1000000
 
 struct arrival {
 	u32 from;
@@ -162,7 +162,8 @@ static void follow_indirect_jump(struct builder *builder, u32 index)
 {
 	scoped_vec struct jump_targets targets = {};
 
-	jump_table_read(builder->graph, index, &targets);
+	if (builder->doubtful.count < MAX_TABLE_EDGES)
+		jump_table_read(builder->graph, index, &targets);
 	vec_each(target, &targets)
 		vec_push(&builder->doubtful, { index, *target, true });
 	if (!targets.count)
@@ -276,18 +277,16 @@ static void explore_orphans(struct builder *builder, u32 part_index)
 {
 	struct flow_graph *graph = builder->graph;
 	const struct flow_part part = graph->parts.items[part_index];
-	scoped(listing_free) struct listing listing = {};
 
 	if (!part.has_calls && !part.has_indirect_jumps)
 		return;
 
 	u64 address = next_orphan(graph, part.start, part.end);
 
-	if (address < part.end)
-		listing_read(&listing, graph->binary, part.start);
 	for (; address < part.end; address = next_orphan(graph, address, part.end)) {
 		graph->parts.items[part_index].has_orphans = true;
-		if (!listing_begins(&listing, address) || flow_graph_has(graph, address) ||
+		if (!listing_begins(flow_listing(graph, part_index), address) ||
+		    flow_graph_has(graph, address) ||
 		    graph->nodes.count >= builder->limits.max_nodes) {
 			graph->is_incomplete |= part.has_indirect_jumps;
 			return;
@@ -321,8 +320,10 @@ static void classify_jump(struct flow_graph *graph, u32 index)
 	const struct flow_part *part = flow_part_of(graph, index);
 	/* Without calls there are no landing pads, so only a jump can lead to orphans. */
 	bool has_labels = part->has_orphans && !part->has_calls;
+	/* A loop that probes a large frame is followed once, so its epilogue seems to overshoot. */
+	bool overshoots = node->height < 0 && node->height != HEIGHT_UNKNOWN;
 
-	if (follows_epilogue(graph, index) || (node->height == 0 && !has_labels)) {
+	if (follows_epilogue(graph, index) || overshoots || (node->height == 0 && !has_labels)) {
 		node->departure = DEPARTURE_TAIL_CALL;
 		return;
 	}
@@ -354,11 +355,22 @@ void flow_graph_build(struct flow_graph *graph, struct binary *binary, u64 entry
 
 void flow_graph_free(struct flow_graph *graph)
 {
+	vec_each(part, &graph->parts)
+		listing_free(&part->listing);
 	vec_free(&graph->nodes);
 	vec_free(&graph->edges);
 	vec_free(&graph->parts);
 	vec_free(&graph->postorder);
 	table_free(&graph->node_at);
+}
+
+const struct listing *flow_listing(const struct flow_graph *graph, u32 part)
+{
+	struct flow_part *listed = &graph->parts.items[part];
+
+	if (listed->end && !listed->listing.end)
+		listing_read(&listed->listing, graph->binary, listed->start);
+	return &listed->listing;
 }
 
 const struct flow_node *flow_node_over(const struct flow_graph *graph, u64 address)

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "probe/plan/listing.h"
 #include "probe/plan/x86_instruction.h"
 #include "util/table.h"
 #include "util/vec.h"
@@ -53,6 +54,7 @@ struct flow_edge {
 struct flow_part {
 	u64 start;
 	u64 end;
+	struct listing listing; /* Read on first use, by flow_listing(). */
 	bool is_tail_called;
 	bool has_calls;
 	bool has_orphans;
@@ -86,6 +88,8 @@ struct flow_limits {
 void flow_graph_build(struct flow_graph *graph, struct binary *binary, u64 entry,
 		      struct flow_limits limits);
 void flow_graph_free(struct flow_graph *graph);
+
+const struct listing *flow_listing(const struct flow_graph *graph, u32 part);
 
 /* The node that begins before this address and covers it, or NULL. */
 const struct flow_node *flow_node_over(const struct flow_graph *graph, u64 address);

@@ -136,9 +136,11 @@ bool trampoline_fits_function(const struct flow_graph *graph, const struct plan_
 bool trampoline_fits_tail_call(const struct flow_graph *graph, const struct plan_rules *rules,
 			       u32 node)
 {
-	const char *name = name_called_at(graph, flow_node(graph, node));
+	const struct flow_node *jump = flow_node(graph, node);
+	const char *name = name_called_at(graph, jump);
 
-	if (flow_node(graph, node)->height != 0)
+	/* Only a frame that is plainly still there makes a jump to a stub no tail call. */
+	if (jump->is_stub ? jump->height > 0 : jump->height != 0)
 		return false;
 	return rules->trampoline_harmless ||
 	       (rules->closed_trampoline_harmless && callee_is_self_contained(name));

@@ -286,6 +286,9 @@ static void note_values(struct instruction *instruction, const struct decoded *d
 	case ZYDIS_MNEMONIC_LEAVE:
 		instruction->move = (struct register_move){ REG_SP, REG_BP, WORD_BYTES, slot };
 		break;
+	case ZYDIS_MNEMONIC_CMP:
+		instruction->compared_with = decoded->head.raw.imm[0].value.u;
+		break;
 	case ZYDIS_MNEMONIC_CALL:
 	case ZYDIS_MNEMONIC_JMP:
 		instruction->source = first;

@@ -59,7 +59,8 @@ struct instruction {
 	u32 updates; /* Those of `writes` whose new value depends on the old. */
 	/* The register that a move, a store, or an indirect jump or call takes its value from. */
 	u8 source;
-	u8 summands[2]; /* The registers that it adds, if that is all it does. */
+	u32 compared_with; /* The constant of a comparison, or 0. */
+	u8 summands[2];	   /* The registers that it adds, if that is all it does. */
 	struct register_move move;
 	struct memory_access memory;
 };

@@ -1,13 +1,14 @@
 #include "probe/plan/x86_jump_table.h"
 
-#include "probe/plan/listing.h"
-
 #define MAX_TABLE_ENTRIES 65536
+#define MAX_OTHER_PARTS 64
 #define MAX_STEPS_BACK 4096
+#define MAX_STEPS_TO_GUARD 8
 
 struct jump_table {
 	u64 address;
 	bool is_relative; /* Entries are 32-bit distances from the table, rather than addresses. */
+	u32 likely_last;  /* The highest index, by the check before the jump. */
 };
 
 /* The last node before `index` to write the register, on the path by which it was reached. */
@@ -69,6 +70,28 @@ static struct jump_table find_table(const struct flow_graph *graph, u32 index)
 							 : address_in(graph, index, memory->base) };
 }
 
+/* Compilers guard a table with `cmp $LAST, INDEX` and a branch on "above". */
+static u32 likely_last_index(const struct flow_graph *graph, u32 index)
+{
+	const u8 above = CONDITION_FIRST + 7;
+
+	for (int steps = 0; steps < MAX_STEPS_TO_GUARD; steps++) {
+		index = flow_node(graph, index)->parent;
+		if (index == NO_NODE || flow_node(graph, index)->parent == NO_NODE)
+			break;
+
+		const struct flow_node *node = flow_node(graph, index);
+		u8 condition = node->instruction.condition;
+
+		if (condition == above || condition == condition_negated(above))
+			return flow_node(graph, node->parent)->instruction.compared_with
+				       ?: UINT32_MAX;
+		if (node->instruction.flow != FLOW_NEXT)
+			break;
+	}
+	return UINT32_MAX;
+}
+
 static bool read_entry(struct binary *binary, struct jump_table table, u32 index, u64 *target)
 {
 	struct region entries = binary_read(binary, table.address, MAX_TABLE_ENTRIES * WORD_BYTES);
@@ -121,9 +144,11 @@ static bool read_labels(struct binary *binary, struct jump_table table, const st
 {
 	scoped(listing_free) struct listing other = {};
 	bool has_label = false;
+	int others = 0;
 	u64 target;
 
-	for (u32 i = 0; read_entry(binary, table, i, &target) && is_code(binary, target); i++) {
+	for (u32 i = 0;
+	     own->begins && read_entry(binary, table, i, &target) && is_code(binary, target); i++) {
 		if (lists(own, target)) {
 			if (!listing_begins(own, target))
 				break;
@@ -133,12 +158,14 @@ static bool read_labels(struct binary *binary, struct jump_table table, const st
 		}
 		/* Cases that cannot happen may point at the function's end, or between functions.
 		 */
-		if (target == own->end)
+		if (target == own->end || i > table.likely_last)
 			continue;
 		if (!lists(&other, target)) {
 			listing_free(&other);
 			if (!listing_read(&other, binary, target))
 				continue;
+			if (++others > MAX_OTHER_PARTS)
+				break;
 		}
 		if (!listing_begins(&other, target))
 			break;
@@ -152,12 +179,11 @@ static bool read_labels(struct binary *binary, struct jump_table table, const st
 void jump_table_read(const struct flow_graph *graph, u32 jump, struct jump_targets *targets)
 {
 	struct jump_table table = find_table(graph, jump);
-	scoped(listing_free) struct listing own = {};
 
-	if (!table.address ||
-	    !listing_read(&own, graph->binary, flow_node(graph, jump)->instruction.address))
-		return;
-	if (!read_labels(graph->binary, table, &own, targets))
+	table.likely_last = likely_last_index(graph, jump);
+	if (table.address &&
+	    !read_labels(graph->binary, table, flow_listing(graph, flow_node(graph, jump)->part),
+			 targets))
 		targets->count = 0;
 	drop_duplicates(targets);
 }

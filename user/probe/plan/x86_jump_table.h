@@ -10,7 +10,7 @@ struct jump_targets {
 };
 
 /*
- * Adds nothing unless the node jumps through a table. The table's size is not looked for, since
- * a wrong one would hide paths: it is read for as long as its entries are instructions.
+ * Adds nothing unless the node jumps through a table. A wrong guess at its size would hide paths,
+ * so it is read for as long as its entries are instructions of the function.
  */
 void jump_table_read(const struct flow_graph *graph, u32 jump, struct jump_targets *targets);

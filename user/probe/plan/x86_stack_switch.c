@@ -4,6 +4,8 @@
 #include "probe/plan/x86_instruction.h"
 #include "util/vec.h"
 
+#define MAX_OWN_SLOTS 256
+
 #define REX_W 0x48
 #define REX_R 0x04
 #define REX_X 0x02
@@ -118,7 +120,7 @@ static bool track(struct own_frame *frame, const struct instruction *instruction
 		return true;
 	}
 	if (memory->stores && is_own(frame, instruction->source) && is_own(frame, memory->base) &&
-	    !is_own_slot(frame, memory))
+	    frame->slots.count < MAX_OWN_SLOTS && !is_own_slot(frame, memory))
 		vec_push(&frame->slots, memory->displacement);
 	for (int reg = 0; reg < REG_COUNT; reg++) {
 		if (instruction_writes(instruction, reg) && yields_own(frame, instruction, reg))
