@@ -29,7 +29,7 @@ def compile_command(directory):
     (directory / "Makefile").write_text(
         f".PHONY: all\nall: {objects}\n"
         f"%.o:\n\tgcc -O2 -g -D_GNU_SOURCE -c {PROGRAMS}/stack_shapes.c -o $@\n")
-    return ["make", "-s", "-j4", "-C", directory]
+    return ["make", "-rs", "-j4", "-C", directory]
 
 
 def main(directory, *options):
