@@ -96,22 +96,29 @@ def test_inlined_frames_and_lines():
 
 
 def sample_generated_code(*arguments):
-    profile = sample(program("jit_code.c"), *arguments, options=("-F", 499))
+    profile = sample(program("jit_code.c"), *arguments)
     os.unlink(profile.stdout.strip())
     return profile
 
 
 def test_a_perf_map_that_grows():
-    profile = sample_generated_code("file")
+    profile = sample_generated_code("file", 400)
     profile.assert_callers("JS:first tier", *MAIN, "run_generated")
     profile.assert_callers("JS:second:\\x1b[2J", *MAIN, "run_generated")
     assert all(frames[frames.index("helper") - 1].startswith("JS:")
                for frames, _ in profile.through("helper"))
 
 
-@pytest.mark.parametrize("arguments", [["fifo"], ["symlink", "/dev/zero"]], ids=lambda a: a[0])
-def test_a_perf_map_that_is_no_file(arguments):
-    profile = sample_generated_code(*arguments)
+def test_a_perf_map_outlives_its_process():
+    profile = sample_generated_code("file", 30)
+    profile.assert_callers("helper", *MAIN, "run_generated", at_least=1)
+    assert all(frames[frames.index("helper") - 1].startswith("JS:")
+               for frames, _ in profile.through("helper"))
+
+
+@pytest.mark.parametrize("kind", ["fifo", "symlink"])
+def test_a_perf_map_that_is_no_file(tmp_path, kind):
+    profile = sample_generated_code(kind, 200, tmp_path / "secret")
     profile.assert_callers("helper", *MAIN, "run_generated", at_least=5)
     assert all(frames[frames.index("helper") - 1].startswith("[anon]+0x")
                for frames, _ in profile.through("helper"))

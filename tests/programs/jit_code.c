@@ -1,8 +1,10 @@
 /*
- * jit_code file|fifo|symlink [TARGET]: runs generated code twice at one address, and names it anew
- * each time in its perf map, unless something else stands at that path. It prints the path.
+ * jit_code file|fifo|symlink MS [TARGET]: runs generated code at one address, and prints the path
+ * of its perf map. That is a file in which the code is named and renamed, a FIFO, or a symlink to a
+ * TARGET that names it.
  */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -19,9 +21,9 @@ PROBED static void helper(void)
 	burn_steps(BURN_STEPS / 4);
 }
 
-PROBED static void run_generated(void (*code)(void (*)(void)))
+PROBED static void run_generated(void (*code)(void (*)(void)), int ms)
 {
-	for_cpu_ms(400)
+	for_cpu_ms(ms)
 		code(helper);
 }
 
@@ -42,15 +44,17 @@ int main(int argc, char **argv)
 	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
 	puts(path);
 	memcpy(code, machine_code, sizeof(machine_code));
-	if (strcmp(argv[1], "fifo") == 0)
+	if (strcmp(argv[1], "fifo") == 0) {
 		mkfifo(path, S_IRUSR);
-	else if (strcmp(argv[1], "symlink") == 0 && symlink(argv[2], path))
-		return 1;
-	if (strcmp(argv[1], "file") == 0) {
+	} else if (strcmp(argv[1], "symlink") == 0) {
+		name_code(argv[3], code, "secret");
+		if (symlink(argv[3], path))
+			return 1;
+	} else {
 		name_code(path, code, "JS:first tier");
-		run_generated(code);
+		run_generated(code, atoi(argv[2]));
 		name_code(path, code, "JS:second;\033[2J");
 	}
-	run_generated(code);
+	run_generated(code, atoi(argv[2]));
 	return 0;
 }

@@ -120,8 +120,3 @@ u32 process_own_pid(const struct process *process)
 {
 	return proc_status_number(process->pid, "NStgid", 10) ?: process->pid;
 }
-
-int process_open_file(const struct process *process, const char *path)
-{
-	return proc_open_in_root(process->live_tid, path);
-}

@@ -74,6 +74,3 @@ size_t process_read(const struct process *process, u64 address, void *buffer, si
 
 /* The pid that the process sees as its own. */
 u32 process_own_pid(const struct process *process);
-
-/* Opens a regular file by the process's own path for it, without leaving its root. Or -1. */
-int process_open_file(const struct process *process, const char *path);

@@ -5,9 +5,7 @@
 #include "binary/dwarf_index.h"
 #include "binary/source_lines.h"
 #include "capture/stacks/kernel_symbols.h"
-#include "capture/stacks/perf_map.h"
 #include "capture/stacks/rule_tables.h"
-#include "util/clock.h"
 #include "util/table.h"
 
 #define MAX_INLINED_FRAMES 64
@@ -25,18 +23,12 @@ struct file_frames {
 	VEC(u32) frames;   /* Each run has the outermost first. */
 };
 
-struct generated_names {
-	struct perf_map *map;
-	u64 read_ns;
-};
-
 struct frame_names {
 	struct catalog *catalog;
 	struct kernel_symbols *kernel;
 	pthread_t kernel_reader;
 	bool reading_kernel;
-	struct table files;	/* By object id. */
-	struct table generated; /* By process id. */
+	struct table files; /* By object id. */
 };
 
 struct frame_names *frame_names_new(struct catalog *catalog)
@@ -45,7 +37,6 @@ struct frame_names *frame_names_new(struct catalog *catalog)
 
 	names->catalog = catalog;
 	names->files = TABLE(u32, struct file_frames);
-	names->generated = TABLE(u32, struct generated_names);
 	return names;
 }
 
@@ -92,10 +83,7 @@ void frame_names_free(struct frame_names *names)
 		return;
 	table_each(struct file_frames, file, &names->files)
 		file_frames_free(file);
-	table_each(struct generated_names, generated, &names->generated)
-		perf_map_free(generated->map);
 	table_free(&names->files);
-	table_free(&names->generated);
 	await_kernel_symbols(names);
 	kernel_symbols_free(names->kernel);
 	free(names);
@@ -202,42 +190,9 @@ u32 frame_names_add_native(struct frame_names *names, u32 caller, const struct p
 	return caller;
 }
 
-static struct perf_map *open_perf_map(const struct process *process)
+u32 frame_names_add_generated(struct frame_names *names, u32 caller, const char *name)
 {
-	scoped_free char *path = xasprintf("/tmp/perf-%u.map", process_own_pid(process));
-	int fd = process_open_file(process, path);
-
-	return fd < 0 ? NULL : perf_map_new(fd);
-}
-
-u32 frame_names_add_generated(struct frame_names *names, u32 caller, const struct process *process,
-			      u64 address, u64 time_ns)
-{
-	struct generated_names *generated = table_put(&names->generated, &process->id);
-
-	/* Samples come in batches, and one look at the file serves all that were taken before it.
-	 */
-	if (time_ns >= generated->read_ns) {
-		generated->read_ns = clock_now_ns();
-		if (!generated->map)
-			generated->map = open_perf_map(process);
-		if (generated->map)
-			perf_map_update(generated->map);
-	}
-
-	const char *name = generated->map ? perf_map_name_at(generated->map, address) : NULL;
-
-	return name ? add_named(names, caller, FRAME_JIT, NULL, name)
-		    : frame_names_add_native(names, caller, process, address);
-}
-
-void frame_names_forget_process(struct frame_names *names, const struct process *process)
-{
-	struct generated_names *generated = table_find(&names->generated, &process->id);
-
-	if (generated)
-		perf_map_free(generated->map);
-	table_remove(&names->generated, &process->id);
+	return add_named(names, caller, FRAME_JIT, NULL, name);
 }
 
 void frame_names_forget_object(struct frame_names *names, const struct object *object)

@@ -19,9 +19,6 @@ u32 frame_names_add_kernel(struct frame_names *names, u32 caller, u64 address);
 /* The function, and those that are inlined into it there. */
 u32 frame_names_add_native(struct frame_names *names, u32 caller, const struct process *process,
 			   u64 address);
-/* Generated code that was running at `time_ns`. */
-u32 frame_names_add_generated(struct frame_names *names, u32 caller, const struct process *process,
-			      u64 address, u64 time_ns);
+u32 frame_names_add_generated(struct frame_names *names, u32 caller, const char *name);
 
-void frame_names_forget_process(struct frame_names *names, const struct process *process);
 void frame_names_forget_object(struct frame_names *names, const struct object *object);

@@ -4,6 +4,7 @@
 #include "capture/stacks/code_map.h"
 #include "capture/stacks/copied_walk.h"
 #include "capture/stacks/frame_names.h"
+#include "capture/stacks/generated_names.h"
 #include "util/clock.h"
 #include "util/hash.h"
 
@@ -28,10 +29,12 @@ struct missed_walk {
 struct stacks {
 	struct source source;
 	int rule_parts_fd;
+	bool in_use;
 	bool samples_fast;
 	struct stack_runtimes runtimes;
 	struct rule_tables *tables;
 	struct frame_names *names;
+	struct generated_names generated;
 	struct code_map_writer code_maps;
 	struct table processes;		/* struct process_code, by process id. */
 	VEC(struct missed_walk) missed; /* By walker. */
@@ -55,6 +58,7 @@ static void configure(struct source *source, struct phasetrace_bpf *bpf)
 {
 	struct stacks *stacks = (struct stacks *)source;
 
+	stacks->in_use = bpf->rodata->walker_count > 1;
 	if (!bpf->rodata->is_sampling)
 		return;
 	stacks->samples_fast = bpf->rodata->sample_interval_ns < FAST_INTERVAL_NS;
@@ -156,10 +160,14 @@ static u32 add_user_frame(struct stacks *stacks, u32 caller, struct process *pro
 {
 	enum code_kind kind = frame_word_kind(*word);
 
-	if (kind == CODE_GENERATED)
-		return frame_names_add_generated(stacks->names, caller, process,
-						 frame_word_address(*word),
-						 stacks->record.header.time_ns);
+	if (kind == CODE_GENERATED) {
+		const char *name =
+			generated_name_at(&stacks->generated, process, frame_word_address(*word),
+					  stacks->record.header.time_ns);
+
+		if (name)
+			return frame_names_add_generated(stacks->names, caller, name);
+	}
 	vec_each(runtime, &stacks->runtimes.list) {
 		if ((*runtime)->kind == kind)
 			return (*runtime)->add_frames(*runtime, process, caller, word);
@@ -212,7 +220,11 @@ void stacks_code_changed(struct stacks *stacks, const struct process *process)
 
 static void process_changed(struct source *source, struct process *process, bool held)
 {
-	stacks_code_changed((struct stacks *)source, process);
+	struct stacks *stacks = (struct stacks *)source;
+
+	if (stacks->in_use)
+		generated_names_watch(&stacks->generated, process);
+	stacks_code_changed(stacks, process);
 }
 
 static void process_gone(struct source *source, struct process *process)
@@ -220,11 +232,11 @@ static void process_gone(struct source *source, struct process *process)
 	struct stacks *stacks = (struct stacks *)source;
 	struct process_code *code = table_find(&stacks->processes, &process->id);
 
+	generated_names_forget(&stacks->generated, process);
 	if (!code)
 		return;
 	process_code_withdraw(code, &stacks->code_maps, process);
 	table_remove(&stacks->processes, &process->id);
-	frame_names_forget_process(stacks->names, process);
 }
 
 static void object_gone(struct source *source, struct object *object)
@@ -250,6 +262,7 @@ static void stacks_free(struct source *source)
 	vec_free(&stacks->missed);
 	vec_free(&stacks->runtimes.list);
 	code_map_writer_free(&stacks->code_maps);
+	generated_names_free(&stacks->generated);
 	frame_names_free(stacks->names);
 	rule_tables_free(stacks->tables);
 	free(stacks);
@@ -270,6 +283,7 @@ struct stacks *stacks_new(struct catalog *catalog)
 		.free = stacks_free,
 	};
 	stacks->names = frame_names_new(catalog);
+	stacks->generated = generated_names_make();
 	stacks->tables = rule_tables_new();
 	stacks->code_maps = code_map_writer_make(&stacks->runtimes);
 	stacks->processes = TABLE(u32, struct process_code);
