@@ -8,7 +8,6 @@ enum stack_end {
 	STACK_NO_RULE,	  /* The code has no unwind information that we can follow. */
 	STACK_UNREADABLE, /* Stack memory was paged out, or beyond the part that was copied. */
 	STACK_BAD_FRAME,  /* A rule led to an impossible frame. */
-	STACK_IN_TRANSIT, /* The process was in exec or exit, or the runtime was rebuilding frames.
-			   */
+	STACK_IN_TRANSIT, /* A library was being replaced, or a runtime was rebuilding frames. */
 	STACK_NOT_TAKEN,  /* The thread left the CPU too often for each stack to be walked. */
 };

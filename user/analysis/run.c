@@ -11,7 +11,7 @@ static const struct {
 	[STACK_NO_RULE] = { "no-rule", "led to code without usable unwind information" },
 	[STACK_UNREADABLE] = { "unreadable", "led to stack memory that could not be read" },
 	[STACK_BAD_FRAME] = { "bad-frame", "led to an impossible frame" },
-	[STACK_IN_TRANSIT] = { "in-transit", "fell in an exec, an exit or a rewrite of frames" },
+	[STACK_IN_TRANSIT] = { "in-transit", "fell while code or frames were being replaced" },
 	[STACK_NOT_TAKEN] = { "not-taken", "was skipped, as its thread switched too often" },
 	[STACK_END_OTHER] = { "other", "ended for a reason that this version does not know" },
 };
