@@ -60,8 +60,10 @@ class Page:
 
     def point(self, selector, across, y, click=False, left=0):
         """At a share of a drawing's width beyond `left`. Returns the lines of the tooltip."""
-        canvas = self.find(selector)
-        box = self.browser.execute_script("return arguments[0].getBoundingClientRect()", canvas)
+        box = self.browser.execute_script(
+            "const canvas = arguments[0];"
+            "canvas.scrollIntoView(); scrollBy(0, -innerHeight / 4);"
+            "return canvas.getBoundingClientRect()", self.find(selector))
         actions = ActionChains(self.browser, duration=0)
         actions.w3c_actions.pointer_action.move_to_location(
             box["x"] + left + across * (box["width"] - left), box["y"] + y)

@@ -91,7 +91,9 @@ def add_jvm(recording):
     recording.event("jvm", main, 0, version=17, release="17.0.9+9", collector="G1")
     recording.samples(main, 30, "JavaMain", run, get, time=10 * MS, state=IN_JAVA)
     recording.samples(main, 5, "JavaMain", run, read, time=20 * MS, state=IN_NATIVE,
-                      flags=APPROXIMATE)
+                      flags=APPROXIMATE, virtual_thread=77)
+    recording.event("safepoint_latency", main, 10 * MS, stack=recording.stack(run), state=IN_JAVA,
+                    latency_ns=2 * MS)
     for cycle in (1, 2):
         add_collection(recording, cycle, cycle * 250 * MS)
     add_compilation(recording, recording.define("frame", **run), recording.define("frame", **get))

@@ -181,7 +181,8 @@ def test_large_run_is_pruned_and_says_so(page, tmp_path):
     for cycle in range(1, 12_001):
         start = cycle * 10 * MS
         recording.begin_cycle(thread, start, cycle)
-        recording.samples(thread, 1, "main", f"{cycle:x>2000}", time=start, cycle=cycle)
+        recording.samples(thread, 1, "main", f"{cycle:x>2000}", *["leaf"] * (cycle % 2),
+                          time=start, cycle=cycle)
         recording.span(thread, "work", start, MS, cycle)
         recording.end_cycle(thread, start + (9 if cycle == 777 else 2) * MS, cycle)
         if cycle % 1000 == 0:
@@ -192,5 +193,6 @@ def test_large_run_is_pruned_and_says_so(page, tmp_path):
     said = " ".join(page.texts("#quality p"))
     assert "of 12,000 cycles are shown" in said and "joined as [pruned]" in said
     assert page.status.startswith("all: 17,000 samples")
-    assert page.column("#functions", 1)[:2] == ["[pruned]", "hot"]
+    assert dict(zip(page.column("#functions", 1), page.column("#functions", 2))) == \
+        {"[pruned]": "6,000", "leaf": "6,000", "hot": "5,000", "main": "0"}
     assert page.texts("#cycle-title")[0].startswith("batch #777: 9.00 ms")

@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 import pytest
 
 from exports import Recorded, output_of
-from harness import PHASETRACE
+from harness import PHASETRACE, run
 from invented import ESCAPES_SHOWN, FORMULA, MARKUP
 from synthetic import MS, Recording
 
@@ -78,6 +78,8 @@ def test_java_frames_and_jvm_events(jdk, invented_run):
     assert [(f["method"]["name"], f["lineNumber"], f["bytecodeIndex"], f["type"])
             for f in events["NativeMethodSample"][0]["stackTrace"]["frames"][:2]] == \
         [("read", -1, 0, "Native"), ("run", 12, 3, "Interpreted")]
+    assert {"osThreadId": 201, "javaThreadId": 77, "virtual": True}.items() <= \
+        events["NativeMethodSample"][0]["sampledThread"].items()
     assert sum(sample["biased"] for sample in events["CPUTimeSample"]) == 5
     assert sum(sample["failed"] for sample in events["CPUTimeSample"]) == 3
     assert [(gc["gcId"], gc["cause"], ns(gc["sumOfPauses"])) for gc in events["GarbageCollection"]
@@ -97,9 +99,25 @@ def test_java_frames_and_jvm_events(jdk, invented_run):
             "type": "java/util/HashMap", "name": "get",
             "descriptor": "(Ljava/lang/Object;)Ljava/lang/Object;"}},
         "Deoptimization": {"reason": "unstable_if", "action": "reinterpret", "lineNumber": 12},
+        "SafepointLatency": {"threadState": "_thread_in_Java", "duration": "PT0.002S"},
         "ExecuteVMOperation": {"operation": "G1CollectForAllocation", "duration": "PT0.007S"},
     }.items():
         assert expected.items() <= events[name][0].items()
+
+
+def test_real_jvm(jdk, tmp_path):
+    recorded = Recorded(tmp_path / "churn.ptr")
+    run("jvm", "--sample", "-w", recorded.path, "-o", tmp_path / "live.jfr", "--",
+        *jdk.java("Churn", 100, flags=["-Xmx64m", "-XX:+UseG1GC"]))
+    assert (tmp_path / "live.jfr").read_bytes() == recorded.export(".jfr").read_bytes()
+    events, report = events_of(jdk, recorded.export(".jfr"), "--stack-depth", 1), recorded.report
+    assert len(events["CPUTimeSample"]) == recorded.quality["samples"] > 0
+    for name, id_key, ours in [("GarbageCollection", "gcId", "cycles"),
+                               ("GCPhasePause", "gcId", "pauses"),
+                               ("Compilation", "compileId", "compilations")]:
+        assert sorted((event[id_key], ns(event["duration"])) for event in events[name]) == \
+            sorted((event["id"], event["duration_ns"]) for event in report[ours]) != []
+    assert "Object Copy" in {phase["name"] for phase in events["GCPhaseParallel"]}
 
 
 def test_waits_are_not_cpu_samples(jdk, waiting_run):

@@ -212,6 +212,8 @@ static const char *(*const words[EVENT_LIMIT][SCHEMA_MAX_FIELDS])(u64 value) = {
 	[EVENT_SAMPLE][FIELD_AT(sample, state)] = sample_state_name,
 	[EVENT_SAMPLE][FIELD_AT(sample, end)] = stack_end_name,
 	[EVENT_SLOW_CALL][FIELD_AT(slow_call, end)] = stack_end_name,
+	[EVENT_SAFEPOINT_LATENCY][FIELD_AT(safepoint_latency, state)] = sample_state_name,
+	[EVENT_SAFEPOINT_LATENCY][FIELD_AT(safepoint_latency, end)] = stack_end_name,
 	[EVENT_WAIT][FIELD_AT(wait, kind)] = wait_kind_name,
 	[EVENT_WAIT][FIELD_AT(wait, end)] = stack_end_name,
 };

@@ -5,6 +5,8 @@
 
 #define MAX_TREE_BYTES (4 << 20)
 #define NODE_BYTES 16
+/* In place of the name of a node that stands for pruned ones. */
+#define PRUNED UINT32_MAX
 
 struct node_key {
 	u32 parent, name;
@@ -13,9 +15,10 @@ struct node_key {
 
 struct node {
 	struct node_key key;
-	u32 shown; /* Its place in the page, or that of the stand-in for it. */
+	u32 shown;	/* Its place in the page, or that of the [pruned] that stands for it. */
+	u32 shown_leaf; /* The place of its own samples. */
 	u32 pruned_child;
-	u64 period;
+	u64 self, period;
 };
 
 struct stack_node {
@@ -37,6 +40,8 @@ struct flame {
 	struct table by_key;
 	VEC(struct stack_node) by_stack; /* Under the root that last had it. */
 	u64 least_period;		 /* Of a node that is shown. */
+	VEC(u64) self_by_name;
+	VEC(struct node_key) shown; /* Their parents are places in the page, which count from 1. */
 	VEC(struct row) rows;
 };
 
@@ -77,37 +82,61 @@ static void grow(struct flame *flame, const struct flame_samples *sets, size_t s
 	vec_extend(&flame->by_stack, catalog_count(flame->page->catalog, TYPE_STACK) + 1);
 	for (size_t i = 0; i < set_count; i++)
 		vec_each(entry, &sets[i])
-			leaf_of(flame, entry)->period += entry->period;
-	for (struct node *node = vec_last(&flame->nodes); node > flame->nodes.items; node--)
+			leaf_of(flame, entry)->self += entry->period;
+	for (struct node *node = vec_last(&flame->nodes); node > flame->nodes.items; node--) {
+		node->period += node->self;
 		flame->nodes.items[node->key.parent].period += node->period;
+		*vec_at(&flame->self_by_name, node->key.name) += node->self;
+	}
 }
 
-/* Numbers what is shown at this threshold, and returns about how many bytes it takes. */
+static u32 show(struct flame *flame, struct node_key key)
+{
+	vec_push(&flame->shown, key);
+	return flame->shown.count;
+}
+
+static void place_node(struct flame *flame, struct node *node, struct table *kept_leaves)
+{
+	struct node *parent = &flame->nodes.items[node->key.parent];
+	struct node_key key = { parent->shown, node->key.name, node->key.kind };
+
+	node->pruned_child = 0;
+	if (node->period >= flame->least_period) {
+		node->shown = node->shown_leaf = show(flame, key);
+		return;
+	}
+	if (parent->period >= flame->least_period && !parent->pruned_child)
+		parent->pruned_child = show(flame, (struct node_key){ parent->shown, PRUNED });
+	node->shown = node->shown_leaf = parent->pruned_child ?: parent->shown;
+	/* A hot function may have only rare callers, and must not vanish with them. */
+	if (node->self && flame->self_by_name.items[key.name] >= flame->least_period) {
+		key.parent = node->shown;
+
+		u32 *place = table_put(kept_leaves, &key);
+
+		node->shown_leaf = *place = *place ?: show(flame, key);
+	}
+}
+
+/* Works out what is shown at this threshold, and returns about how many bytes it takes. */
 static size_t place_nodes(struct flame *flame)
 {
+	scoped(table_free) struct table kept_leaves = TABLE(struct node_key, u32);
 	scoped_vec VEC(bool) named = {};
-	struct node *nodes = flame->nodes.items;
-	size_t name_bytes = 0;
-	u32 shown = 0;
+	size_t bytes = 0;
 
-	nodes[0].pruned_child = 0;
-	for (struct node *node = nodes + 1; node < nodes + flame->nodes.count; node++) {
-		struct node *parent = &nodes[node->key.parent];
-
-		node->pruned_child = 0;
-		if (node->period >= flame->least_period) {
-			node->shown = ++shown;
-			if (!*vec_at(&named, node->key.name))
-				name_bytes += strlen(
-					catalog_string(flame->page->catalog, node->key.name));
-			named.items[node->key.name] = true;
-		} else if (parent->period >= flame->least_period) {
-			node->shown = parent->pruned_child = parent->pruned_child ?: ++shown;
-		} else {
-			node->shown = parent->shown;
-		}
+	flame->shown.count = 0;
+	flame->nodes.items[0].pruned_child = 0;
+	for (size_t i = 1; i < flame->nodes.count; i++)
+		place_node(flame, &flame->nodes.items[i], &kept_leaves);
+	vec_each(key, &flame->shown) {
+		if (key->name == PRUNED || *vec_at(&named, key->name))
+			continue;
+		named.items[key->name] = true;
+		bytes += strlen(catalog_string(flame->page->catalog, key->name));
 	}
-	return name_bytes + shown * NODE_BYTES;
+	return bytes + flame->shown.count * NODE_BYTES;
 }
 
 /* Adds up the samples that differ only in what was pruned. It gives up at `limit` rows. */
@@ -118,7 +147,7 @@ static void gather_rows(struct flame *flame, struct flame_samples samples, size_
 	flame->rows.count = 0;
 	vec_each(entry, &samples) {
 		struct row_key key = { page_thread(flame->page, entry->thread), entry->nest,
-				       leaf_of(flame, entry)->shown };
+				       leaf_of(flame, entry)->shown_leaf };
 		struct row *row = index_put(&by_key, &flame->rows, &key);
 
 		row->key = key;
@@ -153,7 +182,8 @@ static void prune(struct flame *flame, const struct flame_samples *sets, size_t 
 		page_pruned(
 			flame->page,
 			"In the flame graph, calls with less than %.2g%% of all samples are joined "
-			"as [pruned]. The folded and pprof formats hold every stack.",
+			"as [pruned], under which only hot leaf functions stay. "
+			"The folded and pprof formats hold every stack.",
 			100.0 * flame->least_period / whole);
 }
 
@@ -175,16 +205,12 @@ static void write_nodes(struct flame *flame)
 	u32 written = 0, highest_kind = 0;
 
 	json_array(json, "nodes");
-	vec_each(node, &flame->nodes) {
-		bool pruned = node->period < flame->least_period;
-
-		if (node->shown <= written)
-			continue;
-		json_number(json, NULL, ++written - flame->nodes.items[node->key.parent].shown);
+	vec_each(key, &flame->shown) {
+		json_number(json, NULL, ++written - key->parent);
 		json_number(json, NULL,
-			    pruned ? 0 : present(page_name(flame->page, node->key.name)));
-		json_number(json, NULL, node->key.kind);
-		highest_kind = MAX(highest_kind, node->key.kind);
+			    key->name == PRUNED ? 0 : present(page_name(flame->page, key->name)));
+		json_number(json, NULL, key->kind);
+		highest_kind = MAX(highest_kind, key->kind);
 	}
 	json_end(json);
 	write_kinds(json, highest_kind);
@@ -225,6 +251,8 @@ void flame_free(struct flame *flame)
 	vec_free(&flame->nodes);
 	table_free(&flame->by_key);
 	vec_free(&flame->by_stack);
+	vec_free(&flame->self_by_name);
+	vec_free(&flame->shown);
 	vec_free(&flame->rows);
 	free(flame);
 }

@@ -7,7 +7,7 @@
 #include "analysis/profile.h"
 #include "output/html/page.h"
 
-#define FLAME_MAX_ROWS 150000
+#define FLAME_MAX_ROWS 200000
 #define FLAME_ROW_BYTES 32
 
 struct flame_samples {

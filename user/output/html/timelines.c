@@ -4,7 +4,7 @@
 #include "util/hash.h"
 #include "wait_kind.h"
 
-#define MAX_KEPT_BYTES (6 << 20)
+#define MAX_KEPT_BYTES (5 << 20)
 #define MAX_SLICES 20000
 
 /* About how much of the page each part takes. */

@@ -30,7 +30,8 @@ static union jfr_value phase(struct jfr *jfr, u32 nest)
 static void write_sample(struct jfr *jfr, const struct event *event)
 {
 	const struct event_sample *sample = &event->sample;
-	union jfr_value sampled = thread(jfr, event->thread);
+	union jfr_value sampled = { jfr_virtual_thread(jfr->writer.pools, event->thread,
+						       sample->virtual_thread) };
 	union jfr_value trace = stack(jfr, sample->stack, sample->end);
 
 	jfr_event(&jfr->writer, JFR_CPU_TIME_SAMPLE, event->time_ns, trace, sampled,

@@ -143,6 +143,23 @@ static void write_safepoint(struct jfr_jvm *jvm, const struct event *event)
 		  text(jvm, safepoint->operation), { true }, { id });
 }
 
+static const char *vm_thread_state(u64 state)
+{
+	if (state == STATE_IN_NATIVE)
+		return "_thread_in_native";
+	return state == STATE_IN_VM ? "_thread_in_vm" : "_thread_in_Java";
+}
+
+static void write_latency(struct jfr_jvm *jvm, const struct event *event)
+{
+	const struct event_safepoint_latency *latency = &event->safepoint_latency;
+	u32 stack = jfr_stack(jvm->writer->pools, latency->stack, latency->end != STACK_COMPLETE);
+
+	jfr_event(jvm->writer, JFR_SAFEPOINT_LATENCY, event->time_ns, { latency->latency_ns },
+		  thread(jvm, event->thread), { stack },
+		  { .text = vm_thread_state(latency->state) });
+}
+
 static void write_compilation(struct jfr_jvm *jvm, const struct event *event)
 {
 	const struct event_compilation *compiled = &event->compilation;
@@ -198,6 +215,7 @@ static void (*const handlers[EVENT_LIMIT])(struct jfr_jvm *jvm, const struct eve
 	[EVENT_GC_PAUSE] = write_pause,
 	[EVENT_GC_WORKER] = keep_worker,
 	[EVENT_SAFEPOINT] = write_safepoint,
+	[EVENT_SAFEPOINT_LATENCY] = write_latency,
 	[EVENT_COMPILATION] = write_compilation,
 	[EVENT_COMPILATION_FAILURE] = write_failure,
 	[EVENT_COMPILER_PHASE] = write_compiler_phase,

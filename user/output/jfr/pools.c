@@ -41,6 +41,11 @@ struct frame {
 	u32 method, line, bci, type;
 };
 
+struct thread {
+	u32 key, id;
+	u64 virtual_id; /* Of the virtual thread that it carried, or 0. */
+};
+
 struct jfr_pools {
 	const struct catalog *catalog;
 	struct names *names;
@@ -49,7 +54,8 @@ struct jfr_pools {
 	struct interner symbols, methods;
 	VEC(struct frame) frames; /* By catalog id. */
 	VEC(u32) path;		  /* The frames of the stack that is being defined. */
-	VEC(u32) thread_order;	  /* The threads of this chunk, whose names may yet change. */
+	struct interner virtual_threads;
+	VEC(struct thread) threads; /* Those of this chunk, whose names may yet change. */
 };
 
 struct jfr_pools *jfr_pools_new(struct names *names)
@@ -70,9 +76,10 @@ void jfr_pools_free(struct jfr_pools *pools)
 	}
 	interner_free(&pools->symbols);
 	interner_free(&pools->methods);
+	interner_free(&pools->virtual_threads);
 	vec_free(&pools->frames);
 	vec_free(&pools->path);
-	vec_free(&pools->thread_order);
+	vec_free(&pools->threads);
 	free(pools);
 }
 
@@ -282,13 +289,22 @@ u32 jfr_stack(struct jfr_pools *pools, u32 stack, bool truncated)
 	return key;
 }
 
-u32 jfr_thread(struct jfr_pools *pools, u32 thread)
+u32 jfr_virtual_thread(struct jfr_pools *pools, u32 carrier, u64 virtual_id)
 {
+	const u64 pair[] = { carrier, virtual_id };
+	/* Odd numbers for virtual threads, so that the others need no search. */
+	size_t id = virtual_id ? intern(&pools->virtual_threads, pair, sizeof(pair)) * 2ULL + 1
+			       : carrier * 2ULL;
 	u32 key = 0;
 
-	if (thread && use_entry(pools, JFR_THREAD, thread, &key))
-		vec_push(&pools->thread_order, thread);
+	if (carrier && use_entry(pools, JFR_THREAD, id, &key))
+		vec_push(&pools->threads, (struct thread){ key, carrier, virtual_id });
 	return key;
+}
+
+u32 jfr_thread(struct jfr_pools *pools, u32 thread)
+{
+	return jfr_virtual_thread(pools, thread, 0);
 }
 
 /* JFR has no processes, so each is a group of threads. */
@@ -311,17 +327,19 @@ static u32 group_key(struct jfr_pools *pools, u32 process_id)
 }
 
 /* Tools tell threads apart by their Java id, for which the tid stands in. */
-static void define_thread(struct jfr_pools *pools, u32 id)
+static void define_thread(struct jfr_pools *pools, const struct thread *used)
 {
-	const struct def_thread *thread = catalog_thread(pools->catalog, id);
-	const char *name = names_or_unknown(pools->names, catalog_thread_name(pools->catalog, id));
-	struct bytes *out = begin_entry(pools, JFR_THREAD, jfr_thread(pools, id));
+	const struct def_thread *thread = catalog_thread(pools->catalog, used->id);
+	const char *name =
+		names_or_unknown(pools->names, catalog_thread_name(pools->catalog, used->id));
+	struct bytes *out = begin_entry(pools, JFR_THREAD, used->key);
 
 	jfr_put_string(out, name);
 	jfr_put_number(out, thread->tid);
-	jfr_put_string(out, name);
-	jfr_put_number(out, thread->tid);
+	jfr_put_string(out, used->virtual_id ? "" : name);
+	jfr_put_number(out, used->virtual_id ?: thread->tid);
 	jfr_put_number(out, group_key(pools, thread->process));
+	bytes_put_byte(out, used->virtual_id != 0);
 }
 
 size_t jfr_pools_size(const struct jfr_pools *pools)
@@ -333,8 +351,8 @@ void jfr_put_pools(struct jfr_pools *pools, struct bytes *out)
 {
 	u32 pool_count = 0;
 
-	vec_each(thread, &pools->thread_order)
-		define_thread(pools, *thread);
+	vec_each(thread, &pools->threads)
+		define_thread(pools, thread);
 	/* The JDK's reader fails on an empty pool. */
 	for (int type = 0; type < JFR_TYPE_COUNT; type++)
 		pool_count += pools->by_type[type].entry_count > 0;
@@ -349,6 +367,6 @@ void jfr_put_pools(struct jfr_pools *pools, struct bytes *out)
 		bytes_put(out, pool->entries.items, pool->entries.count);
 		pool->entries.count = pool->entry_count = 0;
 	}
-	pools->thread_order.count = 0;
+	pools->threads.count = 0;
 	pools->chunk++;
 }

@@ -14,6 +14,7 @@ void jfr_pools_free(struct jfr_pools *pools);
 
 /* Each takes an id of the catalog. Key 0 reads as null. */
 u32 jfr_thread(struct jfr_pools *pools, u32 thread);
+u32 jfr_virtual_thread(struct jfr_pools *pools, u32 carrier, u64 virtual_id);
 u32 jfr_stack(struct jfr_pools *pools, u32 stack, bool truncated);
 u32 jfr_method(struct jfr_pools *pools, u32 frame);
 /* The one state that a sampled thread can be in. */

@@ -52,6 +52,7 @@ const struct jfr_class jfr_classes[JFR_TYPE_COUNT] = {
 		{ "javaName", JFR_STRING, "Java Thread Name" },
 		{ "javaThreadId", JFR_LONG, "Java Thread Id" },
 		{ "group", JFR_THREAD_GROUP, "Java Thread Group" },
+		{ "virtual", JFR_BOOLEAN, "Virtual Thread" },
 	}, "Thread", .pooled = true },
 	[JFR_THREAD_GROUP] = { "jdk.types.ThreadGroup", {
 		{ "parent", JFR_THREAD_GROUP, "Parent" }, NAME,

@@ -6,7 +6,8 @@ function captureText(capture) {
   return [
     `${durationText(capture.duration_ns)} from ` +
       `${new Date(capture.wall_ns / 1e6).toISOString().slice(0, 19).replace("T", " ")} UTC`,
-    `${capture.host}, ${counted(capture.cpus, "CPU")}, Linux ${capture.kernel}`,
+    capture.host, capture.cpus && counted(capture.cpus, "CPU"),
+    capture.kernel && `Linux ${capture.kernel}`,
     capture.sample_hz && `${capture.sample_event} at ${countText(capture.sample_hz)} Hz`,
     capture.exit_status && `exit status ${capture.exit_status}`,
   ].filter(Boolean).join(" \u00b7 ");
@@ -14,7 +15,7 @@ function captureText(capture) {
 
 function captureHeader(captures, prefix = "") {
   return captures.map(capture => element("header", {},
-    element("h1", {}, prefix + capture.target),
+    element("h1", {}, prefix + (capture.target || "Unknown target")),
     element("p", {className: "dim"}, captureText(capture))));
 }
 
