@@ -2,9 +2,12 @@
 
 #include "output/names.h"
 #include "output/units.h"
+#include "util/hash.h"
 
 #define MAX_TREE_BYTES (4 << 20)
 #define NODE_BYTES 16
+/* With far more bits than rows, few rows share one. */
+#define ROW_COUNTER_WORDS (FLAME_MAX_ROWS / 2)
 /* In place of the name of a node that stands for pruned ones. */
 #define PRUNED UINT32_MAX
 
@@ -42,7 +45,7 @@ struct flame {
 	u64 least_period;		 /* Of a node that is shown. */
 	VEC(u64) self_by_name;
 	VEC(struct node_key) shown; /* Their parents are places in the page, which count from 1. */
-	VEC(struct row) rows;
+	VEC(struct row_key) unpruned; /* The rows of every set. */
 };
 
 static u32 child_of(struct flame *flame, struct node_key key)
@@ -68,21 +71,28 @@ static u32 node_of(struct flame *flame, u32 root, u32 stack)
 	return node;
 }
 
-static struct node *leaf_of(struct flame *flame, const struct profile_entry *entry)
+static struct row_key unpruned_row(struct flame *flame, const struct profile_entry *entry)
 {
 	u32 name = thread_process(flame->page->catalog, entry->thread)->name;
-	u32 leaf = node_of(flame, child_of(flame, (struct node_key){ .name = name }), entry->stack);
+	u32 root = child_of(flame, (struct node_key){ .name = name });
 
-	return &flame->nodes.items[leaf];
+	return (struct row_key){ page_thread(flame->page, entry->thread),
+				 page_nest(flame->page, entry->nest),
+				 node_of(flame, root, entry->stack) };
 }
 
 static void grow(struct flame *flame, const struct flame_samples *sets, size_t set_count)
 {
 	vec_extend(&flame->nodes, 1);
 	vec_extend(&flame->by_stack, catalog_count(flame->page->catalog, TYPE_STACK) + 1);
-	for (size_t i = 0; i < set_count; i++)
-		vec_each(entry, &sets[i])
-			leaf_of(flame, entry)->self += entry->period;
+	for (size_t i = 0; i < set_count; i++) {
+		vec_each(entry, &sets[i]) {
+			struct row_key row = unpruned_row(flame, entry);
+
+			flame->nodes.items[row.node].self += entry->period;
+			vec_push(&flame->unpruned, row);
+		}
+	}
 	for (struct node *node = vec_last(&flame->nodes); node > flame->nodes.items; node--) {
 		node->period += node->self;
 		flame->nodes.items[node->key.parent].period += node->period;
@@ -139,44 +149,34 @@ static size_t place_nodes(struct flame *flame)
 	return bytes + flame->shown.count * NODE_BYTES;
 }
 
-/* Adds up the samples that differ only in what was pruned. It gives up at `limit` rows. */
-static void gather_rows(struct flame *flame, struct flame_samples samples, size_t limit)
+/* Counts distinct rows within 2% by the bits that they hash to, which is quicker than a table. */
+static bool rows_fit(const struct flame *flame, size_t limit)
 {
-	scoped(table_free) struct table by_key = INDEX(struct row_key);
+	scoped_free u64 *seen = xcalloc(ROW_COUNTER_WORDS, sizeof(*seen));
+	size_t count = 0;
 
-	flame->rows.count = 0;
-	vec_each(entry, &samples) {
-		struct row_key key = { page_thread(flame->page, entry->thread), entry->nest,
-				       leaf_of(flame, entry)->shown_leaf };
-		struct row *row = index_put(&by_key, &flame->rows, &key);
+	vec_each(row, &flame->unpruned) {
+		struct row_key key = { row->thread, row->nest,
+				       flame->nodes.items[row->node].shown_leaf };
+		u64 hash = hash_bytes(&key, sizeof(key)), bit = 1ULL << hash % __WORDSIZE;
+		u64 *word = &seen[hash / __WORDSIZE % ROW_COUNTER_WORDS];
 
-		row->key = key;
-		row->samples += entry->samples;
-		row->period += entry->period;
-		if (flame->rows.count >= limit)
-			return;
+		count += !(*word & bit);
+		*word |= bit;
+		if (count > limit)
+			return false;
 	}
+	return true;
 }
 
-static bool fits(struct flame *flame, const struct flame_samples *sets, size_t set_count)
-{
-	size_t room = FLAME_MAX_ROWS;
-
-	if (place_nodes(flame) > MAX_TREE_BYTES)
-		return false;
-	for (size_t i = 0; i < set_count && room; i++) {
-		gather_rows(flame, sets[i], room);
-		room -= flame->rows.count;
-	}
-	return room;
-}
-
-static void prune(struct flame *flame, const struct flame_samples *sets, size_t set_count)
+static void prune(struct flame *flame, size_t set_count)
 {
 	u64 whole = flame->nodes.items[0].period;
 	u64 first_step = whole / flame->nodes.count + 1;
 
-	while (!fits(flame, sets, set_count) && flame->least_period < whole / 2)
+	while ((place_nodes(flame) > MAX_TREE_BYTES ||
+		!rows_fit(flame, FLAME_MAX_ROWS / set_count)) &&
+	       flame->least_period < whole / 2)
 		flame->least_period = MIN(MAX(flame->least_period * 2, first_step), whole / 2);
 	if (flame->least_period)
 		page_pruned(
@@ -223,7 +223,7 @@ struct flame *flame_write_tree(struct page *page, const struct flame_samples *se
 
 	*flame = (struct flame){ page, .by_key = INDEX(struct node_key) };
 	grow(flame, sets, set_count);
-	prune(flame, sets, set_count);
+	prune(flame, set_count);
 	json_object(&page->json, "flame");
 	write_nodes(flame);
 	json_end(&page->json);
@@ -232,13 +232,25 @@ struct flame *flame_write_tree(struct page *page, const struct flame_samples *se
 
 void flame_write_rows(struct flame *flame, const char *key, struct flame_samples samples)
 {
+	scoped(table_free) struct table by_key = INDEX(struct row_key);
+	scoped_vec VEC(struct row) rows = {};
 	struct json *json = &flame->page->json;
 
-	gather_rows(flame, samples, SIZE_MAX);
+	vec_each(entry, &samples) {
+		struct row_key shown = unpruned_row(flame, entry);
+
+		shown.node = flame->nodes.items[shown.node].shown_leaf;
+
+		struct row *row = index_put(&by_key, &rows, &shown);
+
+		row->key = shown;
+		row->samples += entry->samples;
+		row->period += entry->period;
+	}
 	json_array(json, key);
-	vec_each(row, &flame->rows) {
+	vec_each(row, &rows) {
 		json_number(json, NULL, row->key.thread);
-		json_number(json, NULL, page_nest(flame->page, row->key.nest));
+		json_number(json, NULL, row->key.nest);
 		json_number(json, NULL, row->key.node);
 		json_number(json, NULL, row->samples);
 		json_number(json, NULL, row->period);
@@ -253,6 +265,6 @@ void flame_free(struct flame *flame)
 	vec_free(&flame->by_stack);
 	vec_free(&flame->self_by_name);
 	vec_free(&flame->shown);
-	vec_free(&flame->rows);
+	vec_free(&flame->unpruned);
 	free(flame);
 }
