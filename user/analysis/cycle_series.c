@@ -67,6 +67,7 @@ void cycle_series_add(struct cycle_series *series, const struct cycle *cycle)
 	scoped_vec VEC(u32) path = {}; /* The summaries of the rows above, by depth. */
 
 	series->flags |= cycle->flags;
+	series->has_workers |= cycle->workers.count > 0;
 	series->sum_ns += cycle->duration_ns;
 	distribution_add(&series->durations, cycle->duration_ns);
 	vec_each(row, &cycle->rows) {

@@ -27,6 +27,7 @@ struct straggler {
 struct cycle_series {
 	u32 name; /* A string. */
 	u32 flags;
+	bool has_workers;
 	u64 sum_ns;
 	u64 unfinished;
 	struct distribution durations;

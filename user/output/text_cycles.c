@@ -8,18 +8,20 @@
 struct cycle_grid {
 	struct grid grid;
 	struct time_unit unit;
+	bool has_workers;
 };
 
 /* A cycle's parts are smaller than it is, so it takes two of a unit to move up to that unit. */
-static struct cycle_grid begin_grid(double duration_ns)
+static struct cycle_grid begin_grid(double duration_ns, bool has_workers)
 {
-	struct cycle_grid table = { .unit = time_unit_for(duration_ns / 2) };
+	struct cycle_grid table = { .unit = time_unit_for(duration_ns / 2),
+				    .has_workers = has_workers };
 	scoped_free char *title = xasprintf("(%s)", table.unit.name);
 
 	grid_column(&table.grid, title, COLUMN_NAME);
 	grid_column(&table.grid, "Min", 0);
 	grid_column(&table.grid, "Avg", 0);
-	grid_column(&table.grid, "Max", 0);
+	grid_column(&table.grid, has_workers ? "Max" : "Time", 0);
 	grid_column(&table.grid, "Diff", COLUMN_WRAPS);
 	grid_column(&table.grid, "Sum", COLUMN_WRAPS);
 	grid_column(&table.grid, "Workers", COLUMN_WRAPS);
@@ -49,7 +51,7 @@ static void add_figures(struct cycle_grid *table, u32 flags, struct row_figures 
 		add_value(table, STYLE_PLAIN, flags, figures.max);
 		grid_blank(&table->grid);
 		grid_blank(&table->grid);
-		grid_cell(&table->grid, STYLE_DIM, "serial");
+		grid_cell(&table->grid, STYLE_DIM, "%s", table->has_workers ? "serial" : "");
 		return;
 	}
 	add_value(table, STYLE_PLAIN, flags, figures.min);
@@ -98,7 +100,7 @@ static void add_cycle_row(struct cycle_grid *table, const struct cycle *cycle,
 void text_cycle(struct text_writer *out, const struct analysis *analysis, const struct cycle *cycle)
 {
 	const struct catalog *catalog = analysis->catalog;
-	struct cycle_grid table = begin_grid(cycle->duration_ns);
+	struct cycle_grid table = begin_grid(cycle->duration_ns, cycle->workers.count);
 	scoped_free char *process =
 		process_label(catalog, catalog_thread(catalog, cycle->thread)->process);
 
@@ -164,7 +166,7 @@ static void print_series(struct text_writer *out, const struct analysis *analysi
 	const struct distribution *durations = &series->durations;
 	const char *name = catalog_string(analysis->catalog, series->name);
 	double mean_ns = (double)series->sum_ns / durations->count;
-	struct cycle_grid table = begin_grid(mean_ns);
+	struct cycle_grid table = begin_grid(mean_ns, series->has_workers);
 
 	text_heading(out, "%s of %s, %s in all", counted(durations->count, "cycle").text, name,
 		     duration_text(series->sum_ns).text);
