@@ -6,7 +6,10 @@
 
 /* HotSpot's JavaThreadState. */
 #define THREAD_IN_NATIVE 4
+#define THREAD_IN_VM 6
 #define THREAD_IN_JAVA 8
+#define SAFEPOINT_SYNCHRONIZING 1
+#define NO_GC_ID 0xffffffff
 
 DEFINE_HASH(hotspot_layouts, __u32, struct hotspot_layout, MAX_JVMS);
 
@@ -32,7 +35,7 @@ static __always_inline void note_compilation(struct walker *walker, __u64 thread
 	hotspot_describe_method(walker, &method);
 	if (!method.identity)
 		return;
-	walker->hotspot.has_news = true;
+	hotspot_meet(&walker->hotspot, method.identity);
 	push_remark(walker, JAVA_COMPILING, method.address, method.identity);
 }
 
@@ -59,6 +62,21 @@ static __always_inline void note_virtual_thread(struct walker *walker, __u64 thr
 			    read_user_word(mounted + fields->thread_id), 0);
 }
 
+/* For a thread that runs no Java code. Only the VM thread and the collector's have names. */
+static __always_inline void note_collection(struct walker *walker)
+{
+	const struct hotspot_walker *vm = &walker->hotspot;
+	const struct thread_layout *layout = &vm->layout.thread;
+	char initial = read_user_word(window_u64(vm, layout->name));
+	__u32 id = layout->gc_id ? window_u32(vm, layout->gc_id) : NO_GC_ID;
+
+	if (initial < 'A' || initial > 'Z')
+		return;
+	walker->record.flags |= WALK_VM_WORKER;
+	if (id != NO_GC_ID)
+		push_remark(walker, JAVA_COLLECTING, id, 0);
+}
+
 __noinline int hotspot_read_thread(struct walker *walker)
 {
 	if (!walker)
@@ -73,8 +91,10 @@ __noinline int hotspot_read_thread(struct walker *walker)
 	    bpf_probe_read_user(&vm->window, WINDOW_USED_BYTES, (void *)thread + layout->window))
 		return 0;
 	walker->record.state = WALK_IN_VM;
-	if (window_u64(vm, layout->jni_environment) != layout->jni_functions)
+	if (window_u64(vm, layout->jni_environment) != layout->jni_functions) {
+		note_collection(walker);
 		return 0;
+	}
 
 	__u32 state = window_u32(vm, layout->state);
 
@@ -83,6 +103,9 @@ __noinline int hotspot_read_thread(struct walker *walker)
 						  window_u64(vm, layout->anchor + WORD_BYTES),
 						  window_u64(vm, layout->anchor + 2 * WORD_BYTES) };
 	walk->java.deoptimising = window_u64(vm, layout->unpacked_frames) != 0;
+	if ((state == THREAD_IN_JAVA || state == THREAD_IN_VM) && vm->layout.safepoint_state &&
+	    (__u32)read_user_word(vm->layout.safepoint_state) == SAFEPOINT_SYNCHRONIZING)
+		walker->record.flags |= WALK_SAFEPOINT_PENDING;
 	/* A compiler works in the native state, and has no Java frames. */
 	if (state != THREAD_IN_JAVA && !walk->java.anchor.sp &&
 	    read_user_word(thread) == layout->compiler_vtable) {

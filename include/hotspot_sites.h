@@ -211,11 +211,10 @@ WALK_FUNCTION int hotspot_refresh(struct walker *walker, struct java_site *site,
 
 	struct hotspot_walker *vm = walker_hotspot(walker);
 	bool is_known = site->address == address && site->process == vm->layout.process;
-	__u32 identity = site->identity;
 
 	site->lease = hotspot_lease(walker);
 	if (is_known && site->kind == SITE_COMPILED &&
-	    hotspot_read(walker, site->base + vm->layout.blob.compile_id, 4) == identity &&
+	    hotspot_read(walker, site->base + vm->layout.blob.compile_id, 4) == site->identity &&
 	    hotspot_blob_is_used(walker, site->base))
 		return 0;
 	*site = (struct java_site){ address, 0, vm->layout.process, site->lease };
@@ -223,7 +222,7 @@ WALK_FUNCTION int hotspot_refresh(struct walker *walker, struct java_site *site,
 		hotspot_describe_code(walker, site);
 	else
 		hotspot_describe_method(walker, site);
-	vm->has_news |= !is_known || site->identity != identity;
+	hotspot_meet(vm, site->identity);
 	return 0;
 }
 

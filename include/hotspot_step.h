@@ -99,7 +99,7 @@ WALK_FUNCTION int hotspot_recover(struct walker *walker, int failure)
 
 	if (x86_take_anchor(walker) == WALK_GOES_ON) {
 		java->doubt.probation = java->doubt.searching = 0;
-	} else if (java->doubt.probation && !java->chunk) {
+	} else if (java->doubt.probation) {
 		return hotspot_resume_search(walker);
 	} else if (!is_in_continuation || !hotspot_push(walker, JAVA_FROZEN_GAP, 0, 0, 0) ||
 		   x86_enter_carrier(walker) != WALK_GOES_ON) {

@@ -41,12 +41,14 @@ struct thread_layout {
 	__u64 jni_functions;   /* What every JavaThread has at `jni_environment`. */
 	__u64 compiler_vtable; /* Or 0. */
 	__u16 from_thread_pointer;
-	__u16 window; /* Where the window starts. The next five are relative to that. */
+	__u16 window; /* Where the window starts. The next seven are relative to that. */
 	__u16 stack_base;
 	__u16 anchor;
 	__u16 jni_environment;
 	__u16 state;
 	__u16 unpacked_frames;
+	__u16 name; /* In a NamedThread, like the next, which is 0 if there is none. */
+	__u16 gc_id;
 	__u16 compiler_env;
 	__u16 env_task;
 	__u16 task_method;
@@ -89,6 +91,7 @@ struct hotspot_layout {
 	__u64 libjvm_low;
 	__u64 libjvm_bytes;
 	__u64 call_stub_return;
+	__u64 safepoint_state; /* Its address, or 0. */
 	struct code_heap heaps[MAX_CODE_HEAPS];
 	struct blob_layout blob;
 	struct thread_layout thread;
@@ -147,7 +150,18 @@ struct hotspot_walker {
 		__u16 u16s[WINDOW_BYTES / 2];
 	} window;
 	struct java_site sites[1 << SITE_CACHE_BITS];
+	__u32 met[1 << SITE_CACHE_BITS]; /* Identities, each mixed with its process. */
 };
+
+static inline void hotspot_meet(struct hotspot_walker *vm, __u32 identity)
+{
+	__u32 tag = identity + vm->layout.process * 0x9e3779b9;
+	__u32 *met = &vm->met[(tag ^ tag >> SITE_CACHE_BITS) % (1 << SITE_CACHE_BITS)];
+
+	vm->has_news |= identity && *met != tag;
+	if (identity)
+		*met = tag;
+}
 
 static inline __u64 window_u64(const struct hotspot_walker *vm, __u64 offset)
 {
@@ -205,8 +219,9 @@ enum java_frame_type {
 	JAVA_STUB,
 	JAVA_FROZEN_GAP,
 	JAVA_DEOPTIMISING_GAP,
-	/* These two are no frames. One may come first, to say what the thread works on. */
+	/* These three are no frames. One may come first, to say what the thread works on. */
 	JAVA_VIRTUAL_THREAD, /* Its id. */
+	JAVA_COLLECTING,     /* The GC id. */
 	JAVA_COMPILING,	     /* The Method. */
 };
 
@@ -234,7 +249,11 @@ enum {
 	WALK_IN_NATIVE,
 	WALK_IN_VM
 };
-#define WALK_APPROXIMATE 1
+enum {
+	WALK_APPROXIMATE = 1,
+	WALK_SAFEPOINT_PENDING = 2,
+	WALK_VM_WORKER = 4
+};
 
 /* The address in a reference that the heap or a handle holds. */
 static inline __u64 heap_uncolour(const struct heap_layout *heap, __u64 reference)

@@ -6,9 +6,19 @@
 
 #include "x86_hotspot_frames.h"
 
-/* In a ContinuationEntry, which lies at the sp of the carrier's newest frame. */
+/* From the first field of a ContinuationEntry, which lies at the sp of the carrier's top frame. */
 #define SLOT_ENTRY_PARENT 0
 #define SLOT_ENTRY_CONTINUATION 1
+
+/* Some builds have a word before the fields. A parent is null or on the stack; an object is not. */
+WALK_INLINE __u64 x86_entry_field(struct walker *walker, __s64 slot)
+{
+	const struct java_walk *java = &walker_state(walker)->java;
+	__u64 entry = java->continuation_entry, second = x86_slot(walker, entry, 1);
+
+	return x86_slot(walker, entry,
+			slot + (!second || second - entry < java->stack_base - entry));
+}
 
 WALK_FUNCTION int x86_enter_carrier(struct walker *walker)
 {
@@ -21,7 +31,7 @@ WALK_FUNCTION int x86_enter_carrier(struct walker *walker)
 
 	walk->unreadable = false;
 	walk->java.chunk = 0;
-	walk->java.continuation_entry = x86_slot(walker, entry, SLOT_ENTRY_PARENT);
+	walk->java.continuation_entry = x86_entry_field(walker, SLOT_ENTRY_PARENT);
 	return x86_enter_java_caller(walker, hotspot_read(walker, pc_address, WORD_BYTES), entry,
 				     0);
 }
@@ -58,13 +68,17 @@ WALK_FUNCTION int x86_enter_chunk(struct walker *walker, __u64 field)
 				     sp - LINK_BYTES + x86_slot(walker, sp, -2) * WORD_BYTES);
 }
 
-WALK_INLINE int x86_step_return_barrier(struct walker *walker)
+WALK_FUNCTION int x86_step_return_barrier(struct walker *walker)
 {
-	__u64 entry = walker_state(walker)->java.continuation_entry;
+	if (!walker)
+		return STACK_BAD_FRAME;
 
-	if (!entry)
+	struct java_walk *java = &walker_state(walker)->java;
+
+	java->doubt.probation = 0;
+	if (!java->continuation_entry)
 		return STACK_IN_TRANSIT;
-	return x86_enter_chunk(walker, x86_slot(walker, entry, SLOT_ENTRY_CONTINUATION) +
+	return x86_enter_chunk(walker, x86_entry_field(walker, SLOT_ENTRY_CONTINUATION) +
 					       walker_hotspot(walker)->layout.continuation.tail);
 }
 

@@ -218,7 +218,8 @@ WALK_FUNCTION int x86_search_for_caller(struct walker *walker)
 	__u64 words = doubt->trials ? doubt->skipped_words + doubt->trials : 0;
 	__u64 slot = doubt->sp + words * WORD_BYTES, bp = doubt->bp;
 
-	if (doubt->trials++ >= MAX_SEARCHED_WORDS || !hotspot_is_ahead(walk, slot)) {
+	if (doubt->trials++ >= MAX_SEARCHED_WORDS || !hotspot_is_ahead(walk, slot) ||
+	    slot == walk->java.continuation_entry) {
 		doubt->searching = doubt->probation = 0;
 		return STACK_BAD_FRAME;
 	}

@@ -10,6 +10,7 @@ struct analysis *analysis_new(const struct catalog *catalog, struct cycle_option
 	cycles_init(&analysis->cycles, catalog, options);
 	jvms_init(&analysis->jvms, &analysis->cycles);
 	profile_init(&analysis->profile, catalog);
+	frame_view_init(&analysis->frame_view, catalog);
 	explanation_init(&analysis->explanation, &analysis->cycles);
 	return analysis;
 }
@@ -23,6 +24,8 @@ void analysis_consume(void *self, const struct event *event)
 	cycles_consume(&analysis->cycles, event);
 	jvms_consume(&analysis->jvms, event);
 	profile_consume(&analysis->profile, event);
+	frame_view_consume(&analysis->frame_view, event);
+	java_samples_consume(&analysis->java_samples, analysis->catalog, event);
 	slow_calls_consume(&analysis->slow_calls, event);
 	explanation_consume(&analysis->explanation, event);
 }
@@ -33,6 +36,8 @@ void analysis_finish(struct analysis *analysis)
 	cycles_finish(&analysis->cycles);
 	jvms_finish(&analysis->jvms);
 	profile_finish(&analysis->profile);
+	frame_view_finish(&analysis->frame_view, &analysis->profile);
+	java_samples_finish(&analysis->java_samples);
 	slow_calls_finish(&analysis->slow_calls);
 	explanation_finish(&analysis->explanation, &analysis->profile);
 }
@@ -46,6 +51,8 @@ void analysis_free(struct analysis *analysis)
 	cycles_free(&analysis->cycles);
 	jvms_free(&analysis->jvms);
 	profile_free(&analysis->profile);
+	frame_view_free(&analysis->frame_view);
+	java_samples_free(&analysis->java_samples);
 	slow_calls_free(&analysis->slow_calls);
 	explanation_free(&analysis->explanation);
 	free(analysis);

@@ -8,6 +8,8 @@
 
 #include "analysis/cycles.h"
 #include "analysis/explain/explanation.h"
+#include "analysis/java_frame_view.h"
+#include "analysis/java_samples.h"
 #include "analysis/jvms.h"
 #include "analysis/phases.h"
 #include "analysis/profile.h"
@@ -21,6 +23,8 @@ struct analysis {
 	struct cycles cycles;
 	struct jvms jvms;
 	struct profile profile;
+	struct frame_view frame_view;
+	struct java_samples java_samples;
 	struct slow_calls slow_calls;
 	struct explanation explanation;
 };

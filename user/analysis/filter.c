@@ -356,6 +356,9 @@ static void consume(void *self, const struct event *event)
 		break;
 	case EVENT_THREAD_NAME:
 		*vec_at(&filter->threads, event->thread) = (struct thread_verdicts){};
+		/* fallthrough */
+	case EVENT_METHOD_COUNTERS:
+	case EVENT_COMPILED_METHOD:
 		if (judge_thread(filter, event->thread).process == KEEP)
 			pass(filter, event);
 		break;

@@ -456,6 +456,11 @@ u32 capture_nest_id(struct capture *capture, u32 nest)
 	return nests_catalog_id(capture->nests, nest);
 }
 
+void capture_amend_sample(struct capture *capture, struct thread *thread, struct event *sample)
+{
+	call_sources(capture, amend_sample, thread, sample);
+}
+
 void capture_watch(struct capture *capture, int fd, void (*ready)(void *context), void *context)
 {
 	event_loop_watch(capture->loop, fd, WATCH_WHILE_READABLE, ready, context);

@@ -141,9 +141,11 @@ static void emit_sample(struct source *source, struct thread *thread,
 			    .cycle = record->cycle,
 			    .flags = resolved.flags,
 			    .virtual_thread = resolved.virtual_thread,
-			    .compiling = resolved.compiling },
+			    .compiling = resolved.compiling,
+			    .gc_id = resolved.gc_id },
 	};
 
+	capture_amend_sample(capture, thread, &event);
 	stream_emit(capture_stream(capture), &event);
 }
 

@@ -55,6 +55,8 @@ struct source {
 	 */
 	void (*record)(struct source *self, struct thread *thread,
 		       const struct record_header *record, size_t size);
+	/* Every source sees each SAMPLE before it is emitted, and may add what it knows. */
+	void (*amend_sample)(struct source *self, struct thread *thread, struct event *sample);
 	/* About four times a second. */
 	void (*tick)(struct source *self, u64 now_ns);
 	/*
@@ -91,6 +93,8 @@ u32 capture_main_thread_id(struct capture *capture, struct process *process);
 
 /* The catalog's id for a nest as BPF numbers it (bpf/open_spans.h). 0 stays 0. */
 u32 capture_nest_id(struct capture *capture, u32 nest);
+
+void capture_amend_sample(struct capture *capture, struct thread *thread, struct event *sample);
 
 /* Calls `ready` whenever the descriptor is readable, until it is closed. */
 void capture_watch(struct capture *capture, int fd, void (*ready)(void *context), void *context);

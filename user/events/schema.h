@@ -124,7 +124,8 @@
 	F(NUMBER, cycle)	/* The cycle open in its process: see CYCLE_BEGIN. */ \
 	F(NUMBER, flags)	/* enum sample_flags */ \
 	F(NUMBER, virtual_thread) /* The Java id of the one that the thread was carrying. */ \
-	F(FRAME, compiling)	/* The method that a JVM's compiler thread was working on. */
+	F(FRAME, compiling)	/* The method that a JVM's compiler thread was working on. */ \
+	F(OPTIONAL, gc_id)	/* Of the collection that a JVM's thread was working for. */
 
 /* Sent when a phase is first probed, so that one that never runs is reported too. */
 #define PHASE_PROBED_FIELDS(F) \
@@ -240,7 +241,9 @@ enum sample_state {
 };
 
 enum sample_flags {
-	SAMPLE_APPROXIMATE = 1, /* The walk began below the interrupted frame. */
+	SAMPLE_APPROXIMATE = 1,	      /* The walk began below the interrupted frame. */
+	SAMPLE_SAFEPOINT_PENDING = 2, /* Its JVM was waiting for the thread to stop. */
+	SAMPLE_VM_WORKER = 4,	      /* It is a JVM's VM thread, or one of its collector's. */
 };
 
 enum cycle_flags {

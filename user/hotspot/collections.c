@@ -205,6 +205,38 @@ static struct gc_phase *innermost_phase(const struct collection *collection)
 	return NULL;
 }
 
+static u32 open_phases(struct catalog *catalog, const struct collection *collection)
+{
+	u32 nest = 0;
+
+	vec_each(phase, &collection->phases) {
+		if (!phase->is_open)
+			continue;
+
+		u32 id = catalog_add_phase(catalog, &(struct def_phase){ phase->name });
+
+		nest = catalog_add_nest(catalog, &(struct def_nest){ nest, id });
+	}
+	return nest;
+}
+
+void collections_place_sample(struct collections *collections, struct event_sample *sample)
+{
+	if (!sample->gc_id && !(sample->flags & SAMPLE_VM_WORKER))
+		return;
+	vec_each(collection, &collections->open) {
+		/* The threads of JDK 8 do not know what they work for, but in a pause it is that.
+		 */
+		if (sample->gc_id && collection->id ? collection->id != sample->gc_id
+						    : !collection->is_pause)
+			continue;
+		sample->gc_id = sample->gc_id ?: collection->id;
+		sample->cycle = collection->cycle;
+		sample->nest =
+			sample->nest ?: open_phases(collections->jvm->stream->catalog, collection);
+	}
+}
+
 void collection_begin_phase(struct collection *collection, u32 name, bool is_pause, u64 start_ns)
 {
 	if (collection->phases.count == MAX_PHASES)

@@ -53,6 +53,9 @@ struct collection *collections_pause_on(struct collections *collections, u32 thr
 struct collection *collections_add(struct collections *collections, struct collection collection);
 void collections_end(struct collections *collections, struct collection *collection, u64 end_ns);
 
+/* Gives a sample of a collector's thread its cycle, and the phase that is open in that. */
+void collections_place_sample(struct collections *collections, struct event_sample *sample);
+
 void collection_begin_phase(struct collection *collection, u32 name, bool is_pause, u64 start_ns);
 void collections_end_phase(struct collections *collections, struct collection *collection,
 			   u64 end_ns);

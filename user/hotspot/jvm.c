@@ -2,6 +2,7 @@
 
 #include "hotspot/collections.h"
 #include "hotspot/parts.h"
+#include "hotspot/stacks/latencies.h"
 
 static const struct collector_flag {
 	const char *flag;
@@ -46,6 +47,7 @@ struct jvm *jvm_new(struct vm *vm, const struct jvm_settings *settings, struct s
 		.main_thread = main_thread,
 	};
 	jvm->collections = collections_new(jvm);
+	jvm->latencies = latencies_new(jvm);
 	if (!gc_timers_watch(jvm))
 		gc_usdt_watch(jvm);
 	else if (jvm->collector == COLLECTOR_G1)
@@ -121,6 +123,12 @@ void jvm_record(struct jvm *jvm, u32 thread, const struct record_header *record,
 		handle_hit(jvm, thread, (const void *)record, size);
 	else if (size >= sizeof(struct record_jvm_words))
 		collections_add_words(jvm->collections, (const void *)record, size);
+}
+
+void jvm_sample(struct jvm *jvm, struct event *sample)
+{
+	collections_place_sample(jvm->collections, &sample->sample);
+	latencies_add_sample(jvm->latencies, sample);
 }
 
 void jvm_stop(struct jvm *jvm, u64 now_ns)

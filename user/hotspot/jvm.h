@@ -44,6 +44,7 @@ struct jvm {
 	struct times_layout times_layout;
 
 	struct collections *collections;
+	struct latencies *latencies;
 	VEC(struct part) parts;
 	struct interner notes;
 	u64 losses;
@@ -59,6 +60,8 @@ struct jvm *jvm_new(struct vm *vm, const struct jvm_settings *settings, struct s
 void jvm_begin(struct jvm *jvm, u64 now_ns);
 /* A record of a RECORD_JVM_* kind. */
 void jvm_record(struct jvm *jvm, u32 thread, const struct record_header *record, size_t size);
+/* A SAMPLE of one of its threads, which is about to be emitted. */
+void jvm_sample(struct jvm *jvm, struct event *sample);
 /* Its probes have fallen silent. Records may still follow. */
 void jvm_stop(struct jvm *jvm, u64 now_ns);
 /* Emits what is still held, once. */

@@ -224,6 +224,14 @@ static void jvm_source_record(struct source *self, struct thread *thread,
 		capture_abort(source->capture, &err);
 }
 
+static void jvm_amend_sample(struct source *self, struct thread *thread, struct event *sample)
+{
+	struct watched *watched = find_watched((struct jvm_source *)self, thread->process);
+
+	if (watched && watched->jvm)
+		jvm_sample(watched->jvm, sample);
+}
+
 static void jvm_process_exited(struct source *self, struct process *process)
 {
 	struct jvm_source *source = (struct jvm_source *)self;
@@ -324,6 +332,7 @@ struct source *jvm_source_new(const struct jvm_settings *settings)
 			.process_changed = jvm_process_changed,
 			.ready = jvm_ready,
 			.record = jvm_source_record,
+			.amend_sample = jvm_amend_sample,
 			.tick = jvm_tick,
 			.process_exited = jvm_process_exited,
 			.process_gone = jvm_process_gone,

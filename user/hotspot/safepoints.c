@@ -1,5 +1,6 @@
 /* Safepoints, and the last thread that each had to wait for. */
 #include "hotspot/parts.h"
+#include "hotspot/stacks/latencies.h"
 #include "hotspot/x86_switch.h"
 
 #define FEATURE "safepoints"
@@ -42,6 +43,7 @@ static void on_arrival(void *self, const struct hit *hit)
 				     "the state of its threads does not validate");
 		return;
 	}
+	latencies_arrive(safepoints->jvm->latencies, hit->thread, hit->time_ns);
 	/* One that was in native code or blocked stops on its way back, but nobody waits for it. */
 	if (hit->values[SAFE] != true && hit->time_ns >= safepoints->arrived_ns) {
 		safepoints->arrived = hit->thread;
@@ -53,6 +55,7 @@ static void reach(struct safepoints *safepoints, const struct hit *hit, u64 reac
 {
 	u64 begin_ns = hit->time_ns - reach_ns;
 
+	latencies_drop(safepoints->jvm->latencies);
 	safepoints->reached_ns = hit->time_ns;
 	safepoints->event = (struct event){ EVENT_SAFEPOINT, hit->thread, begin_ns };
 	safepoints->event.safepoint = (struct event_safepoint){

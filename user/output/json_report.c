@@ -149,8 +149,8 @@ void json_quality(struct json *json, const struct analysis *analysis)
 }
 
 static void (*const parts[])(struct json *json, const struct analysis *analysis) = {
-	json_captures, json_phases,	json_cycles,  json_jvms,
-	json_findings, json_slow_calls, json_profile, json_quality,
+	json_captures,	 json_phases,  json_cycles, json_jvms,	  json_findings,
+	json_slow_calls, json_profile, json_java,   json_quality,
 };
 
 void json_report(struct json *json, const struct analysis *analysis)

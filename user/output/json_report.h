@@ -14,6 +14,7 @@ void json_phases(struct json *json, const struct analysis *analysis);
 void json_cycles(struct json *json, const struct analysis *analysis);
 void json_jvms(struct json *json, const struct analysis *analysis);
 void json_profile(struct json *json, const struct analysis *analysis);
+void json_java(struct json *json, const struct analysis *analysis);
 void json_quality(struct json *json, const struct analysis *analysis);
 
 /* The keys "pid", "tid" and "thread". */

@@ -18,6 +18,7 @@ static const struct section {
 	{ text_owners },
 	{ text_top_functions, .in_intervals = true },
 	{ text_call_trees },
+	{ text_java },
 	{ text_quality },
 	/* clang-format on */
 };

@@ -15,6 +15,7 @@ void text_cycles(struct text_writer *out, const struct analysis *analysis);
 void text_owners(struct text_writer *out, const struct analysis *analysis);
 void text_top_functions(struct text_writer *out, const struct analysis *analysis);
 void text_call_trees(struct text_writer *out, const struct analysis *analysis);
+void text_java(struct text_writer *out, const struct analysis *analysis);
 void text_quality(struct text_writer *out, const struct analysis *analysis);
 
 /* What is printed as it happens. */

@@ -15,6 +15,7 @@ struct resolved_stack {
 	u32 flags; /* enum sample_flags */
 	/* As in SAMPLE. */
 	u64 virtual_thread;
+	u64 gc_id;
 	u32 compiling;
 };
 

@@ -10,7 +10,10 @@
 #define COMPILER_ENTRY "CompileBroker::invoke_compiler_on_method"
 
 _Static_assert((int)WALK_IN_JAVA == STATE_IN_JAVA && (int)WALK_IN_NATIVE == STATE_IN_NATIVE &&
-		       (int)WALK_IN_VM == STATE_IN_VM && WALK_APPROXIMATE == SAMPLE_APPROXIMATE,
+		       (int)WALK_IN_VM == STATE_IN_VM &&
+		       (int)WALK_APPROXIMATE == SAMPLE_APPROXIMATE &&
+		       (int)WALK_SAFEPOINT_PENDING == SAMPLE_SAFEPOINT_PENDING &&
+		       (int)WALK_VM_WORKER == SAMPLE_VM_WORKER,
 	       "BPF and the schema disagree");
 
 /* Most samples repeat the outer frames of earlier ones. */
@@ -101,6 +104,7 @@ static u32 add_new(struct java_frames *frames, u32 caller, u64 address, union ja
 		return stack_on(frames, caller,
 				named_frame(frames, FRAME_MARKER, "[deoptimising]"));
 	case JAVA_VIRTUAL_THREAD:
+	case JAVA_COLLECTING:
 	case JAVA_COMPILING:
 		return caller;
 	default:
@@ -177,6 +181,8 @@ void java_frames_annotate(struct java_frames *frames, const struct record_stack 
 		name_compilation(frames, method, resolved);
 	if (remark.type == JAVA_VIRTUAL_THREAD)
 		resolved->virtual_thread = subject;
+	if (remark.type == JAVA_COLLECTING)
+		resolved->gc_id = present(subject);
 }
 
 void java_frames_collect(struct java_frames *frames, bool is_final)

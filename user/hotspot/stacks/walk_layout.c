@@ -160,11 +160,15 @@ static void read_thread(struct reading *reading, u64 thread, struct thread_layou
 		.state = in_window(reading, field(reading, "JavaThread", "_thread_state") - start),
 		.unpacked_frames = in_window(
 			reading, field(reading, "JavaThread", "_vframe_array_head") - start),
+		.name = in_window(reading, field(reading, "NamedThread", "_name") - start),
 		.compiler_env = vm_offset(reading->vm, "CompilerThread", "_env"),
 		.env_task = vm_offset(reading->vm, "ciEnv", "_task"),
 		.task_method = vm_offset(reading->vm, "CompileTask", "_method"),
 		.wrapper_anchor = field(reading, "JavaCallWrapper", "_anchor"),
 	};
+	/* VMStructs leaves out NamedThread::_gc_id, which follows the name and one more pointer. */
+	if (reading->vm->version > 8)
+		layout->gc_id = in_window(reading, layout->name + 2 * sizeof(u64));
 }
 
 static void read_continuations(const struct vm *vm, struct continuation_layout *layout)
@@ -199,6 +203,7 @@ enum layout_status walk_layout_read(struct vm *vm, const struct java_threads *th
 	if (!thread)
 		return LAYOUT_NOT_YET;
 	*layout = (struct hotspot_layout){ .heap = java_heap_layout(vm) };
+	layout->safepoint_state = image_symbol(&vm->image, "_ZN20SafepointSynchronize6_stateE");
 	read_blob(&reading, &layout->blob);
 	read_code_heaps(&reading, layout);
 	read_interpreter(&reading, layout);
