@@ -164,8 +164,10 @@ struct collection *collections_add(struct collections *collections, struct colle
 	struct collection *earlier = collections_find(collections, collection.key);
 	struct jvm *jvm = collections->jvm;
 
-	if (earlier || collections->open.count == MAX_OPEN)
-		abandon(collections, earlier ?: collections->open.items);
+	if (!earlier && collections->open.count == MAX_OPEN)
+		earlier = collections->open.items;
+	if (earlier)
+		abandon(collections, earlier);
 	if (collection.name) {
 		struct event event = { EVENT_CYCLE_BEGIN, collection.thread, collection.start_ns };
 

@@ -9,6 +9,7 @@
 #define TICKS "RK11TimeInstantI30CompositeCounterRepresentation29CompositeElapsedCounterSourceE"
 #define FEATURE "garbage collections"
 #define MAX_CAUSES 64
+#define MAX_TIMERS 16
 
 enum {
 	TIMER,
@@ -52,6 +53,8 @@ static const struct tracer {
 struct gc_timers {
 	struct jvm *jvm;
 	struct table announced; /* By thread. */
+	/* By timer. JDK 8 can still run a pause of a concurrent cycle that it has aborted. */
+	struct table last_ids;
 	u64 vtables[ARRAY_SIZE(tracers)];
 	u32 causes[MAX_CAUSES];
 	u64 origin_ns;
@@ -135,6 +138,8 @@ static void on_start(void *self, const struct hit *hit)
 	collection.start_ns = time_in(&collection, hit);
 	if (collection.key)
 		collections_add(jvm->collections, collection);
+	if (!collection.is_pause && timers->last_ids.count < MAX_TIMERS)
+		*(u64 *)table_put(&timers->last_ids, &collection.key) = collection.id;
 	*announced = (struct announced){};
 }
 
@@ -159,7 +164,9 @@ static void on_pause_start(void *self, const struct hit *hit)
 		return;
 	if (!collection) {
 		struct collection unseen = { hit->values[TIMER], .thread = hit->thread };
+		const u64 *id = table_find(&timers->last_ids, &unseen.key);
 
+		unseen.id = id ? *id : 0;
 		unseen.origin_ns = hit->unreadable & 1 << TIME ? 0 : learn_origin(timers, hit);
 		collection = collections_add(jvm->collections, unseen);
 	}
@@ -202,7 +209,10 @@ static void on_phase_end(void *self, const struct hit *hit)
 
 static void forget(void *self)
 {
-	table_free(&((struct gc_timers *)self)->announced);
+	struct gc_timers *timers = self;
+
+	table_free(&timers->announced);
+	table_free(&timers->last_ids);
 }
 
 static void read_causes(struct gc_timers *timers)
@@ -258,7 +268,7 @@ static struct probe untimed(struct probe probe)
 /* Releases differ in which class has these. */
 static void watch_phases(struct gc_timers *timers)
 {
-	const struct probe pairs[][2] = {
+	struct probe pairs[][2] = {
 		{ named_probe("_ZN7GCTimer23register_gc_phase_startEPKc" TICKS, on_phase_start),
 		  end_probe("_ZN7GCTimer21register_gc_phase_endE" TICKS, on_phase_end) },
 		{ named_probe("_ZN17ConcurrentGCTimer28register_gc_concurrent_startEPKc" TICKS,
@@ -278,6 +288,12 @@ static void watch_phases(struct gc_timers *timers)
 		  end_probe("_ZN7GCTimer21register_gc_pause_endE" TICKS, on_phase_end) },
 	};
 
+	/* G1's own table has reference processing, which would be most of the hits in a pause. */
+	for (size_t i = 0; i < ARRAY_SIZE(pairs[0]) && timers->jvm->collector == COLLECTOR_G1;
+	     i++) {
+		pairs[0][i].place = AT_ENTRY_OR_CALLS;
+		pairs[0][i].idle_callers = "RefProc";
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++)
 		jvm_add_probes(timers->jvm, FEATURE, timers, pairs[i], ARRAY_SIZE(pairs[i]));
 	for (size_t i = 0; i < ARRAY_SIZE(pauses); i++)
@@ -307,7 +323,7 @@ bool gc_timers_watch(struct jvm *jvm)
 		"_ZN8GCIdMarkC1Ev", on_new_id, { { next_id } }, .times_actions = JVM_SEND_TIMES
 	};
 
-	*timers = (struct gc_timers){ jvm, TABLE(u32, struct announced) };
+	*timers = (struct gc_timers){ jvm, TABLE(u32, struct announced), TABLE(u64, u64) };
 	/* JDK 8 takes the id when it reports the start. */
 	if (!jvm_symbol(jvm, new_id.name))
 		probes[0].values[NEXT_ID].operand = next_id;

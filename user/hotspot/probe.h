@@ -49,6 +49,11 @@ struct probe {
 	/* If there is a filter, only hits where it equals `wanted` count. */
 	struct operand filter;
 	s64 wanted;
+	/*
+	 * With AT_ENTRY_OR_CALLS: calls from functions that have this in their name are not worth
+	 * a probe. They are left out for all such probes, or else for none.
+	 */
+	const char *idle_callers;
 
 	/* jvm_add_probes() fills these in. */
 	void *owner;

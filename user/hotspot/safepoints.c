@@ -15,7 +15,8 @@
 
 enum {
 	DURATION,
-	OPERATION
+	OPERATION,
+	IDLE_REASON
 };
 enum {
 	THREAD,
@@ -102,13 +103,13 @@ static void on_begin(void *self, const struct hit *hit)
 	((struct safepoints *)self)->begin_ns = hit->time_ns;
 }
 
-static u32 operation_of_class(const struct safepoints *safepoints, u64 vtable)
+static u32 operation_of(const struct safepoints *safepoints, const struct hit *hit)
 {
 	const struct image *image = &safepoints->jvm->vm->image;
-	u64 type;
+	u64 vtable = hit->values[OPERATION], type;
 
 	if (!vtable)
-		return jvm_string(safepoints->jvm, "no vm operation");
+		return jvm_string(safepoints->jvm, hit_text(hit, IDLE_REASON) ?: "no vm operation");
 	if (!switch_evaluate(image, image_word(image, vtable + safepoints->type_slot), 0, &type))
 		return 0;
 	return operation_name(safepoints, type);
@@ -120,7 +121,7 @@ static void on_reach(void *self, const struct hit *hit)
 
 	if (safepoints->begin_ns)
 		reach(safepoints, hit, hit->time_ns - safepoints->begin_ns,
-		      operation_of_class(safepoints, hit->values[OPERATION]));
+		      operation_of(safepoints, hit));
 }
 
 /* Without symbols, the first sign that all threads have stopped is the operation's start. */
@@ -181,12 +182,15 @@ static bool watch_measured(struct safepoints *safepoints)
 static bool watch_unmeasured(struct safepoints *safepoints)
 {
 	u64 current = jvm_symbol(safepoints->jvm, "_ZN8VMThread17_cur_vm_operationE");
+	u64 reason = jvm_symbol(safepoints->jvm, "_ZN8VMThread13_no_op_reasonE");
 	struct operand vtable = operand_field(operand_global(current, sizeof(u64)), 0, sizeof(u64));
 	const struct probe probes[] = {
 		{ "_ZN14RuntimeService22record_safepoint_beginEv", on_begin },
 		{ "_ZN14RuntimeService29record_safepoint_synchronizedEv",
 		  on_reach,
-		  { [OPERATION] = { vtable } } },
+		  { [OPERATION] = { vtable },
+		    [IDLE_REASON] = { operand_global(reason, reason ? sizeof(u64) : 0),
+				      COPY_STRING } } },
 		{ "_ZN14RuntimeService20record_safepoint_endEv", on_end },
 	};
 

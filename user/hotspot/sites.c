@@ -12,6 +12,7 @@ struct placing {
 	struct plan_rules rules;
 	struct placed_sites sites;
 	struct calls calls;
+	bool skips_idle_callers;
 };
 
 static void set_operand(struct site *site, enum operand_use use, struct operand operand)
@@ -66,37 +67,63 @@ static bool takes_probe(const struct placing *placing, u64 address)
 	       kind == PROBE_EMULATED;
 }
 
-/* All of them, or none. */
-static bool place_at_calls(struct placing *placing, const struct probe *probe, u64 function)
+/* Where the call's instruction begins, or 0 if it cannot be probed cheaply. */
+static u64 call_site(const struct placing *placing, const struct call *call)
 {
-	const struct site site = template_of(probe);
-	size_t before = placing->sites.count;
-
-	vec_each(call, &placing->calls) {
-		u64 address = call->address;
-
-		if (call->function != function)
-			continue;
-		if (call->may_begin_earlier && !takes_probe(placing, address))
-			address--;
-		if (!takes_probe(placing, address)) {
-			placing->sites.count = before;
-			break;
-		}
-		add_site(placing, probe, address, &site);
-	}
-	return placing->sites.count > before;
+	if (takes_probe(placing, call->address))
+		return call->address;
+	if (call->may_begin_earlier && takes_probe(placing, call->address - 1))
+		return call->address - 1;
+	return 0;
 }
 
-static struct calls find_calls(const struct jvm *jvm, const struct libjvm *libjvm)
+static bool can_place_at_calls(const struct placing *placing, u64 function)
+{
+	bool is_called = false;
+
+	vec_each(call, &placing->calls) {
+		if (call->function != function)
+			continue;
+		if (!call_site(placing, call))
+			return false;
+		is_called = true;
+	}
+	return is_called;
+}
+
+static void place_at_calls(struct placing *placing, const struct probe *probe, u64 function)
+{
+	const char *idle = placing->skips_idle_callers ? probe->idle_callers : NULL;
+	const struct site site = template_of(probe);
+
+	vec_each(call, &placing->calls) {
+		const struct symbol *caller =
+			binary_function_at(placing->libjvm->binary, call->address);
+
+		if (call->function == function && !(idle && caller && strstr(caller->name, idle)))
+			add_site(placing, probe, call_site(placing, call), &site);
+	}
+}
+
+static u64 function_of(const struct placing *placing, const struct probe *probe)
+{
+	return jvm_symbol(placing->jvm, probe->name) - placing->libjvm->bias;
+}
+
+static void find_calls(struct placing *placing)
 {
 	scoped_vec VEC(u64) functions = {};
 
-	vec_each(probe, &jvm->probes)
+	vec_each(probe, &placing->jvm->probes)
 		if (probe->place == AT_ENTRY_OR_CALLS)
-			vec_push(&functions, jvm_symbol(jvm, probe->name) - libjvm->bias);
-	return calls_find(binary_section(libjvm->binary, ".text"), functions.items,
-			  functions.count);
+			vec_push(&functions, function_of(placing, probe));
+	placing->calls = calls_find(binary_section(placing->libjvm->binary, ".text"),
+				    functions.items, functions.count);
+	placing->skips_idle_callers = true;
+	vec_each(probe, &placing->jvm->probes)
+		if (probe->idle_callers &&
+		    !can_place_at_calls(placing, function_of(placing, probe)))
+			placing->skips_idle_callers = false;
 }
 
 static bool place_in_function(struct placing *placing, const struct probe *probe, u64 address)
@@ -109,8 +136,11 @@ static bool place_in_function(struct placing *placing, const struct probe *probe
 	if (!function_plan_make(&plan, placing->libjvm->binary, address, at_exit ? NULL : &wanted,
 				at_exit ? &wanted : NULL, &placing->rules, &err))
 		return false;
-	if (probe->place != AT_ENTRY_OR_CALLS || !plan.hits[PROBE_STEPPED] ||
-	    !place_at_calls(placing, probe, address))
+	if (probe->place == AT_ENTRY_OR_CALLS &&
+	    (plan.hits[PROBE_STEPPED] || probe->idle_callers) &&
+	    can_place_at_calls(placing, address))
+		place_at_calls(placing, probe, address);
+	else
 		vec_each(planned, &plan.sites)
 			add_site(placing, probe, planned->address, &planned->site);
 	vec_free(&plan.sites);
@@ -205,10 +235,10 @@ struct placed_sites sites_place(struct jvm *jvm, const struct libjvm *libjvm, co
 	/* A JVM walks its stacks, so the rules allow no return trampoline. */
 	struct placing placing = { jvm,
 				   libjvm,
-				   { .refused = refused, .refused_count = refused_count },
-				   .calls = find_calls(jvm, libjvm) };
+				   { .refused = refused, .refused_count = refused_count } };
 	scoped_vec VEC(const char *) failed = {};
 
+	find_calls(&placing);
 	vec_each(probe, &jvm->probes)
 		if (!place(&placing, probe))
 			vec_push(&failed, probe->feature);
