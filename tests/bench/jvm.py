@@ -27,11 +27,11 @@ def pauses_us(log: Path, skipped: int) -> list[float]:
     return [float(milliseconds) * 1000 for milliseconds in found]
 
 
-def median_pause_us(log: Path) -> float:
-    """Of the pauses in the next stretch of time, by the JVM's own log."""
+def quiet_pause_us(log: Path) -> float:
+    """The first decile of the next stretch's pauses in the JVM's log: noise only adds time."""
     skipped = log.stat().st_size
     time.sleep(STRETCH_S)
-    return statistics.median(pauses_us(log, skipped))
+    return statistics.quantiles(pauses_us(log, skipped), n=10, method="inclusive")[0]
 
 
 def lengthening(flags: list[str], directory: Path) -> tuple[float, float, float]:
@@ -46,9 +46,9 @@ def lengthening(flags: list[str], directory: Path) -> tuple[float, float, float]
         assert server.stdout and server.stdout.readline() == "ready\n"
         time.sleep(2 * STRETCH_S)
         for _ in range(STRETCHES):
-            plain.append(median_pause_us(log))
+            plain.append(quiet_pause_us(log))
             with attached("jvm", "-p", server.pid) as collector:
-                added.append(median_pause_us(log) - plain[-1])
+                added.append(quiet_pause_us(log) - plain[-1])
                 collector.send_signal(signal.SIGINT)
                 collector.communicate()
     return (statistics.median(plain), statistics.median(added),

@@ -2,7 +2,9 @@
 
 import contextlib
 import json
+import os
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -12,7 +14,7 @@ from pathlib import Path
 import pytest
 
 import jvm_logs
-from harness import TIMEOUT, attached, run, started, trace
+from harness import PHASETRACE, TIMEOUT, attached, run, started, trace, wait_until
 from jdks import DEBIAN, Jdk
 
 G1 = ["-XX:+UseG1GC", "-Xms40m", "-Xmx40m", "-Xmn8m"]
@@ -128,6 +130,15 @@ def test_128_workers(jdk, tmp_path):
     assert len(report["gc_workers"]) == 128 * len(cycles)
 
 
+def children(pid):
+    return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
+def only_child(pid):
+    (child,) = children(pid)
+    return child
+
+
 def private_jdk(directory):
     """Debian's JDK as links, with copies of the files from which it works out where it is."""
     home = directory / "jdk"
@@ -148,10 +159,38 @@ def test_a_jvm_in_a_container(tmp_path):
                  "sh", "-c", 'mount --bind "$1" "$2" && shift 2 && exec "$@"', "sh",
                  inside.home, mount_point]
     with serving([*container, *java]) as server:
-        pid = int(Path(f"/proc/{server.pid}/task/{server.pid}/children").read_text())
+        pid = only_child(server.pid)
         report = watch([pid], [server], 6)
     assert [jvm["pid"] for jvm in report["jvms"]] == [pid]
     assert_tables_equal(tabled(report), tmp_path / "log", 3)
+
+
+def test_every_jvm_of_a_host_is_found_also_one_that_starts_later(tmp_path):
+    """The host is a PID namespace, whose first process runs both JVMs."""
+    java = shlex.join(map(str, private_jdk(tmp_path).java("Churn", "serve", flags=G1)))
+    script = f"exec 3<&0; {java} <&3 & read go <&4; {java} <&4; wait"
+    later_input, to_later = os.pipe()
+    with started("unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "bash", "-c",
+                 f"exec 4<&{later_input}; {script}", pass_fds=[later_input]) as host:
+        assert host.stdout.readline() == "ready\n"
+        with started("nsenter", "--pid", "--mount", "--target", only_child(host.pid), PHASETRACE,
+                     "jvm", "--format=json", "-a") as entered:
+            assert "tracing" in entered.stderr.readline()
+            os.write(to_later, b"go\n")
+            assert host.stdout.readline() == "ready\n"
+            later = children(only_child(host.pid))[1]
+            libjvm = tmp_path / "jdk/lib/server/libjvm.so"
+            wait_until(lambda: code_in_memory(later, libjvm) != code_in_file(later, libjvm))
+            for _ in range(6):
+                collect(host)
+                os.write(to_later, b"\n")
+                assert host.stdout.readline() == "collected\n"
+            os.kill(only_child(entered.pid), signal.SIGINT)
+            report = json.loads(entered.communicate(timeout=TIMEOUT)[0])
+    os.close(later_input)
+    os.close(to_later)
+    assert len(report["jvms"]) == 2 and all(tabled(report, jvm["pid"]) for jvm in report["jvms"])
+    assert "starts during the capture" in notes(report)
 
 
 def strip(library):
