@@ -44,11 +44,11 @@ static __always_inline struct schedule *schedule_of(const struct task_struct *ta
 
 static __always_inline __u64 cpu_counter(__u32 index)
 {
-	struct bpf_perf_event_value value = {};
+	/* Debian's 6.12 lets no program call bpf_perf_event_read_value(). */
+	__s64 value =
+		bpf_perf_event_read(&counters, bpf_get_smp_processor_id() * MAX_COUNTERS + index);
 
-	bpf_perf_event_read_value(&counters, bpf_get_smp_processor_id() * MAX_COUNTERS + index,
-				  &value, sizeof(value));
-	return value.counter;
+	return value < 0 ? 0 : value;
 }
 
 static __always_inline void shift_counters(struct schedule *schedule, __s64 sign)

@@ -61,7 +61,3 @@ struct bpf_perf_event_data {
 	__u64 sample_period;
 	__u64 addr;
 };
-
-struct bpf_perf_event_value {
-	__u64 counter, enabled, running;
-};

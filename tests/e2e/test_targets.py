@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import harness
+from cgroups import own_cgroups
 from stage import actor, assert_sampled, counts_by_pid, plugin, samples_in, words
 
 CONTAINER_ID = "0123456789ab" + "f" * 52
@@ -246,19 +247,6 @@ def test_a_process_that_takes_a_matching_name_is_selected_from_then_on(stage):
     collector.settle()
     target.finish()
     assert counts_by_pid(collector.stop().phase("work")) == {target.own_pid: 20}
-
-
-def own_cgroups():
-    """Our directory in the version 2 hierarchy, and in version 1's for CPUs, as the host has."""
-    paths = dict(line.split(":", 2)[1:] for line in Path("/proc/self/cgroup").read_text().split())
-    mounts = [line.split() for line in Path("/proc/mounts").read_text().splitlines()]
-    found = {}
-    for _, directory, kind, options, *_ in mounts:
-        if kind == "cgroup2":
-            found["v2"] = Path(directory + paths[""])
-        elif kind == "cgroup" and "cpu" in options.split(","):
-            found["v1"] = Path(directory + (paths.get("cpu") or paths["cpu,cpuacct"]))
-    return found
 
 
 @pytest.fixture(params=sorted(own_cgroups()))
