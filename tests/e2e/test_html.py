@@ -5,6 +5,7 @@ import json
 import pytest
 
 import chromium
+import invented
 from chromium import FRAME_HEIGHT, Page
 from exports import Recorded
 from harness import run
@@ -138,6 +139,27 @@ def test_timeline_shows_scheduling_states(page, waiting_run):
     assert page.texts("#workers td")[-3:] == ["5.00 ms", "2.00 ms", "3.00 ms"]
     page.choose("cycle", "batch #1")
     assert page.status.startswith("all: 10 samples, 10.0 ms of wall time")
+
+
+def test_timeline_finds_a_gc_workers_waits_by_time(page, tmp_path):
+    recording = Recording(scheduling=invented.EXPLAINS)
+    recording.event("wait", invented.java_thread(recording, 210, "GC Thread#0"), MS,
+                    kind=invented.RUNQUEUE, duration_ns=4 * MS)
+    invented.add_collection(recording, 1, 2 * MS)
+    page.open(Recorded(recording.save(tmp_path / "gc")).export(".html"))
+    tips = [page.point("#timeline", across, AXIS_HEIGHT + SPAN_HEIGHT + 5, left=LABEL_WIDTH)[0]
+            for across in (0.25, 0.75)]
+    assert tips == ["Waiting for a CPU: 3.00 ms", "Running: 2.10 ms"]
+
+
+def test_pause_chart_reaches_the_last_pause(page, tmp_path):
+    recording = Recording()
+    for second, length in (1, 9), (8, 5), (2, 1):
+        recording.event("gc_pause", recording.thread(1), second * 1000 * MS, name="Pause",
+                        duration_ns=length * MS)
+    page.open(Recorded(recording.save(tmp_path / "pauses")).export(".html"))
+    assert page.browser.execute_script("return Chart.getChart(arguments[0]).scales.x.max",
+                                       page.find("#pauses canvas")) >= 8000 * MS
 
 
 def test_jvm(page, invented_run):

@@ -13,7 +13,7 @@ static void begin(struct output *output)
 {
 	struct html *html = xcalloc(1, sizeof(*html));
 
-	timelines_init(&html->timelines, &output->analysis->cycles);
+	timelines_init(&html->timelines, output->analysis);
 	output->state = html;
 }
 
@@ -27,13 +27,8 @@ static void consume(struct output *output, const struct event *event)
 
 static void write_measures(struct page *page, const struct run *run)
 {
-	u64 scheduling = 0;
-
-	vec_each(capture, &run->captures)
-		scheduling |= capture->begin.scheduling;
 	json_bool(&page->json, "period_is_time", run->period_is_time);
 	json_bool(&page->json, "profiles_waits", run->profiles_waits);
-	json_bool(&page->json, "explained", scheduling & SCHEDULING_EXPLAINS);
 }
 
 static void finish(struct output *output)
@@ -47,6 +42,7 @@ static void finish(struct output *output)
 	timelines_finish(&html->timelines, &page);
 	excerpt_write(&html->excerpt, &page, analysis, &html->timelines);
 	write_measures(&page, &analysis->run);
+	json_bool(&page.json, "explained", analysis->explanation.was_asked);
 
 	struct flame *flame = flame_write_tree(&page, &samples, 1);
 

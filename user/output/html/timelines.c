@@ -41,6 +41,7 @@ struct timeline {
 	u64 slices_omitted;
 	VEC(struct profile_entry) samples;
 	struct table by_sample;
+	bool has_waits; /* All of them, so that its threads ran for the rest of the time. */
 	bool chosen;
 };
 
@@ -138,6 +139,67 @@ static struct timeline *timeline_of(struct timelines *timelines, u32 thread, u64
 	return *timeline;
 }
 
+static int longest_slice_first(const void *a, const void *b)
+{
+	const struct slice *left = a, *right = b;
+
+	return COMPARE(right->duration_ns, left->duration_ns)
+		       ?: COMPARE(left->start_ns, right->start_ns);
+}
+
+static void keep_slice(struct timeline *timeline, struct slice slice)
+{
+	if (timeline->slices.count == MAX_SLICES) {
+		vec_sort(&timeline->slices, longest_slice_first);
+		timeline->slices.count -= MAX_SLICES / 2;
+		timeline->slices_omitted += MAX_SLICES / 2;
+	}
+	vec_push(&timeline->slices, slice);
+}
+
+static void add_lane_waits(struct timeline *timeline, const struct history *history, u32 thread)
+{
+	const struct cycle *cycle = &timeline->cycle;
+	struct window window = { thread, cycle->start_ns, cycle->start_ns + cycle->duration_ns };
+	struct moments moments = history_moments(history, window);
+
+	timeline->has_waits &= history_covers(history, window);
+	vec_each(moment, &moments) {
+		bool ready = cause_is_cpu_wait(moment->cause);
+
+		if (moment->cause != CAUSE_WORK)
+			keep_slice(timeline, (struct slice){ thread,
+							     SLICE_WAIT + (ready ? WAIT_RUNQUEUE
+										 : moment->cause),
+							     moment->other_name, moment->start_ns,
+							     moment->end_ns - moment->start_ns });
+	}
+}
+
+/* By their times, because those that began before a cycle, or in a runtime's, do not name it. */
+static void add_waits(struct timeline *timeline, const struct history *history)
+{
+	scoped(table_free) struct table by_thread = INDEX(u32);
+	scoped_vec VEC(u32) threads = {};
+
+	vec_each(slice, &timeline->slices)
+		*index_put(&by_thread, &threads, &slice->thread) = slice->thread;
+	timeline->has_waits = true;
+	vec_each(thread, &threads)
+		add_lane_waits(timeline, history, *thread);
+}
+
+/* Three digits of a runtime's uptime would say nothing. */
+static void rebase_instants(struct cycle *cycle)
+{
+	vec_each(row, &cycle->rows) {
+		for (u32 i = 0; i < row->value_count; i++)
+			row->values[i] -= row->values[i] ? cycle_row_base(cycle, row) : 0;
+		row->spread = (struct spread){};
+	}
+	cycle_measure(cycle);
+}
+
 static void settle(void *self, const struct cycle *cycle)
 {
 	struct timelines *timelines = self;
@@ -147,6 +209,9 @@ static void settle(void *self, const struct cycle *cycle)
 	table_remove(&timelines->open, &key);
 	table_free(&timeline->by_sample);
 	timeline->cycle = cycle_copy(cycle);
+	rebase_instants(&timeline->cycle);
+	if (timelines->explanation->active)
+		add_waits(timeline, &timelines->explanation->history);
 	vec_push(&timelines->kept, timeline);
 	timelines->settled++;
 	timelines->kept_bytes += timeline_bytes(timeline);
@@ -154,36 +219,20 @@ static void settle(void *self, const struct cycle *cycle)
 		thin_out(timelines);
 }
 
-void timelines_init(struct timelines *timelines, struct cycles *cycles)
+void timelines_init(struct timelines *timelines, struct analysis *analysis)
 {
 	*timelines = (struct timelines){
-		.catalog = cycles->catalog,
+		.catalog = analysis->catalog,
+		.explanation = &analysis->explanation,
 		.open = TABLE(struct cycle_key, struct timeline *),
 	};
-	vec_push(&cycles->listeners, (struct cycle_listener){ settle, timelines });
-}
-
-static int longest_slice_first(const void *a, const void *b)
-{
-	const struct slice *left = a, *right = b;
-
-	return COMPARE(right->duration_ns, left->duration_ns)
-		       ?: COMPARE(left->start_ns, right->start_ns);
+	vec_push(&analysis->cycles.listeners, (struct cycle_listener){ settle, timelines });
 }
 
 static void add_slice(struct timelines *timelines, u64 cycle, struct slice slice)
 {
-	if (!cycle)
-		return;
-
-	struct timeline *timeline = timeline_of(timelines, slice.thread, cycle);
-
-	if (timeline->slices.count == MAX_SLICES) {
-		vec_sort(&timeline->slices, longest_slice_first);
-		timeline->slices.count -= MAX_SLICES / 2;
-		timeline->slices_omitted += MAX_SLICES / 2;
-	}
-	vec_push(&timeline->slices, slice);
+	if (cycle)
+		keep_slice(timeline_of(timelines, slice.thread, cycle), slice);
 }
 
 static void add_samples(struct timelines *timelines, u64 cycle, struct profile_entry added)
@@ -200,18 +249,6 @@ static void add_samples(struct timelines *timelines, u64 cycle, struct profile_e
 	*entry = added;
 }
 
-static void add_wait(struct timelines *timelines, const struct event *event)
-{
-	const struct event_wait *wait = &event->wait;
-
-	add_slice(timelines, wait->cycle,
-		  (struct slice){ event->thread, SLICE_WAIT + MIN(wait->kind, WAIT_OTHER),
-				  wait->other_name, event->time_ns, wait->duration_ns });
-	add_samples(timelines, wait->cycle,
-		    (struct profile_entry){ event->thread, wait->stack, wait->nest, wait->samples,
-					    wait->sampled_ns });
-}
-
 static void forget_open(struct timelines *timelines)
 {
 	table_each(struct timeline *, timeline, &timelines->open)
@@ -226,7 +263,10 @@ void timelines_consume(struct timelines *timelines, const struct event *event)
 			    (struct profile_entry){ event->thread, event->sample.stack,
 						    event->sample.nest, 1, event->sample.period });
 	else if (event->kind == EVENT_WAIT)
-		add_wait(timelines, event);
+		add_samples(timelines, event->wait.cycle,
+			    (struct profile_entry){ event->thread, event->wait.stack,
+						    event->wait.nest, event->wait.samples,
+						    event->wait.sampled_ns });
 	else if (event->kind == EVENT_SPAN)
 		add_slice(timelines, event->span.cycle,
 			  (struct slice){ event->thread,
@@ -294,6 +334,7 @@ void timelines_write(const struct timelines *timelines, struct page *page, struc
 		json_object(&page->json, NULL);
 		write_slices(*item, page);
 		json_number(&page->json, "omitted", (*item)->slices_omitted);
+		json_bool(&page->json, "has_waits", (*item)->has_waits);
 		flame_write_rows(flame, "samples", flame_samples_of(&(*item)->samples));
 		json_end(&page->json);
 	}

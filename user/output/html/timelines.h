@@ -4,11 +4,12 @@
  */
 #pragma once
 
-#include "analysis/cycles.h"
+#include "analysis/analysis.h"
 #include "output/html/flame.h"
 
 struct timelines {
 	const struct catalog *catalog;
+	const struct explanation *explanation;
 	struct table open; /* Until their cycles settle. */
 	VEC(struct timeline *) kept;
 	size_t kept_bytes;
@@ -16,7 +17,7 @@ struct timelines {
 };
 
 /* The struct must not move afterwards. */
-void timelines_init(struct timelines *timelines, struct cycles *cycles);
+void timelines_init(struct timelines *timelines, struct analysis *analysis);
 void timelines_consume(struct timelines *timelines, const struct event *event);
 /* After cycles_finish(). Leaves `kept` in order of time. */
 void timelines_finish(struct timelines *timelines, struct page *page);

@@ -203,7 +203,9 @@ static struct method method_of(struct jfr_pools *pools, u32 frame_id)
 		method.class = symbol_of(pools, name, dot - name);
 		name = dot + 1;
 	} else {
-		const char *file = lbasename(names_text(pools->names, frame->object));
+		const char *file = frame->object
+					   ? lbasename(names_text(pools->names, frame->object))
+					   : frame_kind_name(frame->kind);
 
 		method.class = symbol_of(pools, file, strlen(file));
 	}

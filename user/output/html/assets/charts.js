@@ -85,7 +85,7 @@ function timeChart(events, {groupOf, describe, onChoice = () => {}, scale = "lin
     type: "scatter",
     data: {datasets},
     options: {
-      parsing: false, onClick,
+      onClick,
       scales: {
         x: {min: 0, ticks: {maxRotation: 0, callback: ns => durationText(ns)}},
         y: {type: scale, beginAtZero: scale === "linear",

@@ -23,13 +23,16 @@ function heatRows(cycles) {
   return worst ? [worst, ...groups.filter(group => group !== worst)].map(([row]) => row) : [];
 }
 
-/* Of a long table, the rows that take a real part of the cycle, and the counts under them. */
+/*
+ * Of a long table, the rows that take a real part of the cycle, and the counts under them. Of a
+ * short one, all but the waits that never happened.
+ */
 function mainRows({rows, duration_ns: duration}) {
   let timeShown = true;
   return rows.filter(row => {
     if (row.unit === "ns")
       timeShown = row.max >= duration * LEAST_ROW_SHARE;
-    return rows.length <= SHORT_TABLE_ROWS || timeShown;
+    return rows.length > SHORT_TABLE_ROWS ? timeShown : row.kind !== "split" || row.max > 0;
   });
 }
 
@@ -37,8 +40,9 @@ function cycleTable(cycle, rows) {
   const text = (value, row) => value === undefined ? "" : valueText(row, value);
   const figure = (title, key) =>
     countColumn(title, row => row.serial && key !== "max" ? undefined : row[key], text);
-  const heldUp = (value, row) => row.kind === "phase" && value === row.max &&
-    value - row.avg > cycle.duration_ns * STRAGGLER_SHARE;
+  // A runtime's own Termination is the waiting of those who were not late.
+  const heldUp = (value, row) => row.kind === "phase" && row.name !== "Termination" &&
+    value === row.max && value - row.avg > cycle.duration_ns * STRAGGLER_SHARE;
   const workerColumn = (worker, place) => countColumn(workerText(worker),
     row => row.serial ? undefined : row.workers[place],
     (value, row) => element("span", {className: heldUp(value, row) ? "bad" : ""},
@@ -122,7 +126,7 @@ class CyclesView {
       cycle.cause, cycle === this.longest && "the longest",
     ].filter(Boolean).join(", ");
     fill(this.details,
-      this.timeline.hasStates && legend([...stateLegend(), ["Out of work", "var(--idle)"]]),
+      this.timeline.hasStates && legend([...stateLegend(), ["Without work", "var(--idle)"]]),
       omissions(cycle, this.timeline), cycle.rows.length > 0 && cycleTableParts(cycle));
   }
 }

@@ -1,6 +1,6 @@
 /* Two runs compared: each phase's change, and a flame graph coloured by what grew and shrank. */
 /* global CallTree, FlameGraph, Table, textColumn, countColumn, element, section, legend, dropdown,
-   captureHeader, qualityParts, durationText, countText, percentText, changeText */
+   checkbox, captureHeader, qualityParts, durationText, countText, percentText, changeText */
 /* exported diffPage */
 
 const SIDES = ["before", "after"];
@@ -35,7 +35,9 @@ function changeTable(title, changes, key, text) {
 function differentialSection(data) {
   const periodText = data.period_is_time ? durationText : countText;
   const tree = new CallTree(data, true);
-  const weighed = [tree.weigh(data.before, undefined, data.diff.scale), tree.weigh(data.after)];
+  const later = tree.weigh(data.after);
+  const earlierBy = scale => tree.weigh(data.before, undefined, scale);
+  const weighed = [earlierBy(data.diff.scale), later];
   let widths = SIDES.indexOf("after");
   const periodsOf = ({period, otherPeriod}) =>
     widths ? [otherPeriod, period] : [period, otherPeriod];
@@ -54,11 +56,16 @@ function differentialSection(data) {
     widths = side;
     graph.show(weighed[side], weighed[1 - side]);
   };
+  const equalise = on => {
+    const whole = earlierBy(1).total.period[0];
+    weighed[0] = earlierBy(on && whole ? later.total.period[0] / whole : data.diff.scale);
+    show(widths);
+  };
   show(widths);
   return section("flame", "Differential flame graph",
     element("div", {className: "controls"},
       dropdown("widths", SIDES.map(side => `Widths of the run ${side}`), widths, show),
-      ...graph.controls),
+      checkbox("Scale to equal totals", equalise), ...graph.controls),
     graph.status, graph.element,
     legend(["Shrank", "Unchanged", "Grew"].map((label, place) => [label, changeColour(place - 1)])),
     data.diff.scale !== 1 && element("p", {className: "dim"},

@@ -4,9 +4,15 @@
 
 const FRAME_HEIGHT = 19;
 const LEAST_FRAME_WIDTH = 0.7;
+const LETTER_WIDTH = 6.5;
 const MOST_ROWS = 250; // Browsers limit a canvas's height. Zooming reaches the rest.
 const ANCESTORS_SHOWN = 3;
 const MATCH_COLOUR = "#f06fe0";
+
+/* Where a Java method's name does not fit, its package goes first. */
+function frameLabel(name, width) {
+  return name.length * LETTER_WIDTH > width ? name.replace(/^(\w+\/)+/, "") : name;
+}
 
 class FlameGraph {
   constructor(tree, {colourOf, describe}) {
@@ -75,7 +81,7 @@ class FlameGraph {
     for (const {frame, row, x, width, isAbove} of places) {
       const matches = this.matches && frame.parent && this.matches(frame.name);
       this.drawing.box({
-        x, width, y: row * FRAME_HEIGHT, height: FRAME_HEIGHT, label: frame.name,
+        x, width, y: row * FRAME_HEIGHT, height: FRAME_HEIGHT, label: frameLabel(frame.name, width),
         ...isAbove ? faded : {colour: matches ? MATCH_COLOUR : this.colourOf(frame)},
         describe: () => this.describe(frame), choose: () => this.zoom(frame),
       });

@@ -64,7 +64,7 @@ function qualityParts(data, quality, phases) {
   return [
     figures(["samples delivered", countText(quality.samples)],
       ["complete stacks", percentText(quality.stacks_complete / quality.samples)],
-      lost("samples lost", quality.samples_lost), lost("other events lost", quality.events_lost)),
+      lost("samples lost", quality.samples_lost), lost("events lost", quality.events_lost)),
     element("div", {className: "scroll"},
       qualityRemarks(data, quality, phases).map(text => element("p", {className: "warn"}, text)),
       data.pruned.map(text => element("p", {className: "dim"}, text))),

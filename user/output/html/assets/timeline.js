@@ -13,7 +13,7 @@ const WAIT_KINDS = [
     .map(reason => ["blocked", `Blocked ${reason}`, "woken by"]),
 ];
 // Cool and pale, to stay apart from the colours of the states.
-const SPAN_COLOURS = ["#9dbcf5", "#c3cddd", "#93d5e6", "#c6bdf2", "#b3d3d0", "#d9cdbf"];
+const SPAN_COLOURS = ["#9dbcf5", "#93d5e6", "#c6bdf2", "#b3d3d0", "#d9cdbf", "#b4bfd2"];
 const AXIS_HEIGHT = 20;
 const SPAN_HEIGHT = 18;
 const STATE_HEIGHT = 14;
@@ -29,15 +29,16 @@ function roundStep(least) {
   return power * [1, 2, 5, 10].find(factor => factor * power >= least);
 }
 
-function endOf(spans) {
-  return Math.max(...spans.map(span => span.start + span.duration));
+function extentOf(spans) {
+  return {start: Math.min(...spans.map(span => span.start)),
+    end: Math.max(...spans.map(span => span.start + span.duration))};
 }
 
 /* From its first span to its last, a thread ran whenever it did not wait. */
 function runningStretches({spans, waits}) {
-  const end = endOf(spans);
+  const extent = extentOf(spans), {end} = extent;
   const stretches = [];
-  let start = Math.min(...spans.map(span => span.start));
+  let {start} = extent;
   for (const wait of [...waits, {start: end, duration: 0}].sort((a, b) => a.start - b.start)) {
     const duration = Math.min(wait.start, end) - start;
     if (duration > 0)
@@ -47,10 +48,10 @@ function runningStretches({spans, waits}) {
   return stretches;
 }
 
-/* A thread that is blocked after its last span has no more work, and no blame. */
+/* A thread that is blocked before its first span or after its last has no work, and no blame. */
 function markIdle({spans, waits}) {
-  const end = endOf(spans);
-  const isIdle = wait => wait.state === "blocked" && wait.start >= end;
+  const {start, end} = extentOf(spans);
+  const isIdle = wait => wait.state === "blocked" && (wait.start < start || wait.start >= end);
   return waits.map(wait => isIdle(wait) ? {...wait, state: "idle"} : wait);
 }
 
@@ -71,7 +72,7 @@ class Timeline {
     return {state, name, remark: other && `${relation} ${this.data.names[other - 1]}`};
   }
 
-  readLanes({slices}) {
+  readLanes({slices, has_waits: hasWaits}) {
     const lanes = new Map();
     for (let at = 0; at < slices.length; at += SLICE_FIELDS) {
       const [thread, kind, detail, start, duration] = slices.slice(at, at + SLICE_FIELDS);
@@ -85,7 +86,7 @@ class Timeline {
     }
     return [...lanes.values()].filter(lane => lane.spans.length).map(lane => ({
       ...lane, rows: Math.max(...lane.spans.map(({row}) => row)) + 1,
-      states: this.data.explained ? [...runningStretches(lane), ...markIdle(lane)] : [],
+      states: hasWaits ? [...runningStretches(lane), ...markIdle(lane)] : [],
     })).sort((a, b) => a.worker.tid - b.worker.tid);
   }
 
@@ -94,7 +95,7 @@ class Timeline {
       const lanes = this.readLanes(cycle.timeline);
       Object.assign(this, {cycle, zoomed: null, lanes: lanes.slice(0, MOST_LANES)});
       this.lanesOmitted = lanes.length - this.lanes.length;
-      this.hasStates = this.data.explained && lanes.length > 0;
+      this.hasStates = cycle.timeline.has_waits && lanes.length > 0;
     }
     this.drawing.element.hidden = !this.lanes.length;
     this.drawing.redraw();
