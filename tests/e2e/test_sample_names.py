@@ -22,7 +22,6 @@ def copy_of(executable, directory):
     return Path(shutil.copy(executable, directory))
 
 
-@pytest.mark.vm
 def test_a_short_process_that_deletes_its_binary(tmp_path):
     path = copy_of(program("stack_shapes.c"), tmp_path)
     profile = sample(path, "qsort", 15, env={"DELETE_SELF": "1"})

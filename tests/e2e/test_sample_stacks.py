@@ -28,7 +28,7 @@ def shapes(*flags, **options):
     pytest.param(shape, marks=[pytest.mark.vm] * (shape in ON_OTHER_KERNELS)) for shape in SHAPES
 ])
 def test_shape(shape):
-    sample(shapes(), shape, 150).assert_callers(*SHAPES[shape], at_least=5)
+    sample(shapes(), shape, 200).assert_callers(*SHAPES[shape], at_least=5)
 
 
 @pytest.mark.parametrize("shape", ["altstack", "hollow", "realigned", "thread"])
@@ -72,7 +72,7 @@ def test_musl_has_no_unwind_tables(linking, shape):
 
 @pytest.mark.vm
 def test_a_thousand_frames():
-    profile = sample(shapes(), "deep", 100, 1100, options=("-F", 200))
+    profile = sample(shapes(), "deep", 300, 1100, options=("-F", 200))
     profile.assert_callers("spin", *MAIN, at_least=5)
     assert {frames.count("descend") for frames, _ in profile.through("spin")} == {1100}
 
@@ -95,9 +95,8 @@ def test_new_threads():
 
 @pytest.mark.vm
 def test_pending_return_trampolines():
-    profile = sample(program("under_uprobes.c"), "pending", 100)
-    profile.assert_callers("pending", *MAIN)
-    assert max(profile.through("pending"), key=lambda stack: stack[1])[0].count("pending") == 5
+    profile = sample(program("under_uprobes.c"), "pending", 300)
+    profile.assert_callers("spin", *MAIN, *["pending"] * 5, at_least=5)
 
 
 @pytest.mark.parametrize("shape, function", [
@@ -105,8 +104,8 @@ def test_pending_return_trampolines():
     pytest.param("stepped", "starts_with_sub", marks=pytest.mark.vm),
 ])
 def test_inside_a_uprobe(shape, function):
-    profile = sample(program("under_uprobes.c"), shape, 200)
-    profile.assert_callers(function, *MAIN, "call_often")
+    profile = sample(program("under_uprobes.c"), shape, 300)
+    profile.assert_callers(function, *MAIN, "call_often", at_least=5)
     assert profile.complete_share >= 0.995
 
 

@@ -41,12 +41,17 @@ static void probe(const void *function, int at_return)
 		abort();
 }
 
+PROBED static void spin(int ms)
+{
+	burn_ms(ms);
+}
+
 PROBED static void pending(int depth, int ms)
 {
 	if (depth > 1)
 		pending(depth - 1, ms);
 	else
-		burn_ms(ms);
+		spin(ms);
 	KEEP_FRAME();
 }
 
