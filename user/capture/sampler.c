@@ -16,7 +16,7 @@
 
 /* The ring holds a quarter of a second of samples that each come with a copy of their stack. */
 #define BUFFER_BYTES_PER_HZ 3072
-#define MIN_BUFFER_BYTES (2 << 20)
+#define MIN_BUFFER_BYTES (8 << 20)
 #define MAX_BUFFER_BYTES (64 << 20)
 
 struct sampler {

@@ -10,7 +10,7 @@
 
 #define KNOWN_STACKS (16 * 1024)
 /* Samples this close together would fill the ring with copies while we open a debug file. */
-#define FAST_INTERVAL_NS (5 * NS_PER_MS)
+#define FAST_INTERVAL_NS (25 * NS_PER_MS)
 #define MAX_PRELOADED_CODE_BYTES (16 * 1024 * 1024)
 
 /* Most samples repeat earlier ones frame for frame, and then each frame is one look here. */
