@@ -156,9 +156,9 @@ static bool rows_fit(const struct flame *flame, size_t limit)
 	size_t count = 0;
 
 	vec_each(row, &flame->unpruned) {
-		struct row_key key = { row->thread, row->nest,
-				       flame->nodes.items[row->node].shown_leaf };
-		u64 hash = hash_bytes(&key, sizeof(key)), bit = 1ULL << hash % __WORDSIZE;
+		u64 hash = hash_mix(hash_mix(0, (u64)row->thread << 32 | row->nest),
+				    flame->nodes.items[row->node].shown_leaf);
+		u64 bit = 1ULL << hash % __WORDSIZE;
 		u64 *word = &seen[hash / __WORDSIZE % ROW_COUNTER_WORDS];
 
 		count += !(*word & bit);
