@@ -143,8 +143,8 @@ __noinline int walker_look_up(struct walker *walker, __u64 pc, struct cached_rul
 	const struct mapped_code *range = &map->ranges[index];
 
 	if (pc < range->start || pc >= range->end)
-		return map->complete_at_pages == walker->progress.code_pages ? CODE_UNMAPPED
-									     : CODE_MISSED;
+		return map->complete_at_pages == walker->progress.mapped_pages ? CODE_UNMAPPED
+									       : CODE_MISSED;
 
 	struct page_search search = {
 		.key = { range->object, range->first_page + (pc - range->start) / CODE_PAGE_BYTES },

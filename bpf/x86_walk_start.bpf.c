@@ -169,7 +169,8 @@ __noinline int walker_start(struct walker *walker, int origin)
 		return STACK_NO_RULE;
 
 	walker->goroutine_sought = false;
-	walker->progress.code_pages = task->mm->exec_vm;
+	/* exec_vm leaves out code that is writable, and total_vm misses an mprotect(). */
+	walker->progress.mapped_pages = task->mm->total_vm << 32 ^ task->mm->exec_vm;
 	walk->interrupted = origin != STACK_FROM_RETURN;
 	walk->skip_frame = origin == STACK_FROM_CALLEE;
 	walk->unreadable = false;

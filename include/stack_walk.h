@@ -135,7 +135,7 @@ struct stack_walk {
 struct record_walk {
 	struct record_header header;
 	__u64 walker;
-	__u64 code_pages; /* mm->exec_vm */
+	__u64 mapped_pages; /* Counts of pages, which change when the process maps more code. */
 	struct stack_walk walk;
 };
 

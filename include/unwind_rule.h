@@ -85,7 +85,7 @@ struct mapped_code {
 struct code_map {
 	__u32 serial; /* Not 0, and new with every change to any process's map. */
 	__u32 count;
-	/* While mm->exec_vm equals this, there is no code but what is listed. */
+	/* While record_walk.mapped_pages equals this, there is no code but what is listed. */
 	__u64 complete_at_pages;
 	struct mapped_code ranges[MAX_MAPPED_CODE]; /* In address order. */
 };

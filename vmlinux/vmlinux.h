@@ -57,6 +57,7 @@ struct uprobes_state {
 };
 
 struct mm_struct {
+	unsigned long total_vm;
 	unsigned long exec_vm;
 	unsigned long start_code;
 	unsigned long start_stack;

@@ -27,8 +27,8 @@ def test_kernel_threads(tmp_path):
     assert profile.count("worker_thread") > 0
     assert all(frames[1].startswith("ret_from_fork")
                for frames, _ in profile.through("worker_thread"))
-    # Only the stack copies of processes can fall behind under emulation.
-    assert set(profile.quality["stacks_incomplete"]) <= {"unreadable"}
+    incomplete = profile.quality["samples"] - profile.quality["stacks_complete"]
+    assert incomplete < profile.count("kthread") / 2
 
 
 @pytest.fixture

@@ -115,7 +115,7 @@ void process_code_publish(struct process_code *code, struct code_map_writer *wri
 			  const struct process *process)
 {
 	bool all_fit = process->mappings.count <= MAX_MAPPED_CODE;
-	struct code_map map = { .complete_at_pages = all_fit ? code->code_pages : NO_PAGE_COUNT };
+	struct code_map map = { .complete_at_pages = all_fit ? code->mapped_pages : NO_PAGE_COUNT };
 
 	vec_each(mapping, &process->mappings) {
 		note_replaced_code(code, mapping);

@@ -15,7 +15,7 @@ struct code_map_writer {
 /* All zeroes is a process that BPF knows nothing of. */
 struct process_code {
 	u32 serial;
-	u64 code_pages; /* mm->exec_vm at its latest miss. */
+	u64 mapped_pages; /* As of its latest miss. */
 	u64 complete_at_pages;
 	VEC(struct mapped_code) published;
 	VEC(u64) wanted; /* Starts of the mappings that walks have met, oldest first. */

@@ -22,7 +22,7 @@ struct known_stack {
 };
 
 struct missed_walk {
-	u64 code_pages;
+	u64 mapped_pages;
 	struct copied_walk copy;
 };
 
@@ -84,7 +84,7 @@ static void keep_for_finishing(struct source *source, struct thread *thread,
 		struct missed_walk *missed = vec_at(&stacks->missed, record->walker);
 
 		copied_walk_free(&missed->copy);
-		missed->code_pages = record->code_pages;
+		missed->mapped_pages = record->mapped_pages;
 		memcpy(&missed->copy.walk, &record->walk,
 		       size - offsetof(struct record_walk, walk));
 	} else if (header->kind == RECORD_STACK_COPY) {
@@ -133,7 +133,7 @@ static void finish_missed(struct stacks *stacks, struct process *process, struct
 	if (will_stall)
 		preload(stacks, process, code);
 	rule_tables_upload(stacks->tables, stacks->rule_parts_fd);
-	code->code_pages = missed->code_pages;
+	code->mapped_pages = missed->mapped_pages;
 	process_code_publish(code, &stacks->code_maps, process);
 }
 
