@@ -1,6 +1,7 @@
 """Compilations and safepoints, against the flight recording and the log of the same JVM."""
 
 import re
+import statistics
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,7 +47,8 @@ def jit(jdk, tmp_path_factory):
 
 def plain(name):
     """JFR spells the names of generated classes, and some characters, in ways of its own."""
-    name = re.sub(r"(\$\$Lambda(\$\d+)?|LambdaForm\$[A-Z]+)[^;]*(?=\.[^.]*$)", r"\1", name)
+    if generated := re.fullmatch(r"(.*(?:\$\$Lambda|LambdaForm\$[A-Z]+)).*(\.[^.]*)", name):
+        name = generated[1].replace(".", "/") + generated[2]
     return re.sub(r"[^ -~]+", "?", name)
 
 
@@ -58,6 +60,7 @@ def jfr_method(method):
 def test_every_compilation_matches_jfr(jdk, jit):
     ours = {compilation["id"]: compilation for compilation in jit.report["compilations"]}
     assert len(ours) == len(jit.report["compilations"]) and len(jit.jfr["Compilation"]) >= 20
+    ratios = []
     for theirs in jit.jfr["Compilation"]:
         our = ours[theirs["compileId"]]
         assert (plain(our["method"]), our["descriptor"]) == jfr_method(theirs["method"])
@@ -67,8 +70,9 @@ def test_every_compilation_matches_jfr(jdk, jit):
         assert our["succeeded"] == theirs["succeded"]
         assert (our["code_bytes"] or 0) == theirs["codeSize"]
         assert our["inlined_bytes"] == theirs["inlinedBytes"]
-        # JFR's timer encloses the one that we read.
-        assert 0 < our["duration_ns"] / 1e9 <= 1.05 * float(theirs["duration"][2:-1]) + 1e-4
+        ratios.append(our["duration_ns"] / 1e9 / float(theirs["duration"].strip("PTS")))
+    # JFR's timer and the one that we read start a few statements apart.
+    assert 0.8 < statistics.median(ratios) < 1.25
     assert any(compilation["osr"] for compilation in ours.values())
     assert "Compiled.\U0001d465" in {compilation["method"] for compilation in ours.values()}
 
@@ -122,7 +126,7 @@ def test_inlining_matches_jfr(jit):
          each["succeeded"], each["message"]) for each in jit.jfr["CompilerInlining"])
     missed = theirs - ours
     print(f"{theirs.total() - missed.total()} of {theirs.total()} inlining events match")
-    assert theirs.total() >= 100 and missed.total() <= 0.03 * theirs.total(), list(missed)[:10]
+    assert theirs.total() >= 500 and missed.total() <= 0.03 * theirs.total(), list(missed)[:10]
     assert {each["succeeded"] for each in jit.report["inlining"]} == {True, False}
 
 

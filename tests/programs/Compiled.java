@@ -1,3 +1,5 @@
+import java.util.TreeMap;
+
 /** Has methods compiled, fail to compile and deoptimise, and holds up a safepoint. */
 public class Compiled {
     static volatile long result;
@@ -37,6 +39,14 @@ public class Compiled {
         return sum;
     }
 
+    /** Gives both compilers many calls to decide on. */
+    static long library(int seed) {
+        TreeMap<String, Integer> words = new TreeMap<>();
+        for (String word : String.format("%d,%x,%s", seed, seed, "a").split(","))
+            words.merge(word.toUpperCase(), 1, Integer::sum);
+        return words.keySet().stream().mapToLong(String::length).sum();
+    }
+
     /** C2 puts no safepoint poll into a counted loop, unless it is told to. */
     static long counted(int rounds) {
         long value = result;
@@ -69,7 +79,7 @@ public class Compiled {
         result = trap(new Square(), 0) + trap(new Circle(), 0);
         result = trap(new Line(), 0) + trap(new Line(), 1);
         for (int i = 0; i < 2_000; i++)
-            result = large(new long[8], 8);
+            result = large(new long[8], 8) + library(i);
         delaySafepoints();
         System.out.println("done");
     }
