@@ -2,9 +2,15 @@
 #pragma once
 
 #include "open_spans.h"
+#include "fronted_hash.h"
 #include "spans.h"
 
-DEFINE_HASH(open_spans, struct span_key, struct open_span, 1);
+DEFINE_FRONTED_HASH(open_spans, struct span_key, struct open_span);
+
+static __always_inline struct open_span *find_span(const struct span_key *key)
+{
+	return key->phase ? fronted_find(&open_spans_front, &open_spans, key) : NULL;
+}
 
 /* What a goroutine has open, and how deep a thread is in a pair of points. */
 struct context_state {

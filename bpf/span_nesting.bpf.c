@@ -24,7 +24,7 @@ static bool encloses(const struct search *search, const struct open_span *span)
 
 static long search_step(__u32 index, struct search *search)
 {
-	struct open_span *span = bpf_map_lookup_elem(&open_spans, &search->key);
+	struct open_span *span = find_span(&search->key);
 
 	if (!span)
 		return true;
@@ -70,9 +70,8 @@ __noinline int open_phases_find(__u64 sp, __u64 r14, struct open_phases *found)
 	place.position = sp - place.base;
 	key = goroutine ? goroutine->innermost : thread->innermost;
 
-	struct open_span *span = key.phase && span_find_enclosing(&key, &place)
-					 ? bpf_map_lookup_elem(&open_spans, &key)
-					 : NULL;
+	struct open_span *span =
+		key.phase && span_find_enclosing(&key, &place) ? find_span(&key) : NULL;
 
 	if (span)
 		*found = (struct open_phases){ span->nest, span->cycle };

@@ -2,7 +2,7 @@
 
 #include "operand.h"
 
-DEFINE_HASH(totals, struct totals_key, struct totals, 1);
+DEFINE_FRONTED_HASH(totals, struct totals_key, struct totals);
 
 DEFINE_HASH(merged_spans, struct merged_key, struct merged_spans, 1);
 
@@ -14,7 +14,7 @@ static __always_inline struct totals *totals_of(const struct thread_state *threa
 {
 	struct totals_key key = { thread->id, span->nest, span->worker, bucket / HISTOGRAM_STEPS };
 
-	return hash_find_or_add(&totals, &key);
+	return fronted_find_or_add(&totals_front, &totals, &key);
 }
 
 /* Spans on other stacks can overlap their parent's end, and so add up to more than it. */

@@ -118,11 +118,6 @@ static __always_inline bool same_span(const struct span_key *a, const struct spa
 	return !((a->position ^ b->position) | (a->context ^ b->context) | (a->phase ^ b->phase));
 }
 
-static __always_inline struct open_span *find_span(const struct span_key *key)
-{
-	return key->phase ? bpf_map_lookup_elem(&open_spans, copy_of(*key)) : NULL;
-}
-
 /* The span at `key`, if it has been open since before `inner` began. */
 static __always_inline struct open_span *find_around(const struct span_key *key,
 						     const struct open_span *inner)
@@ -279,7 +274,11 @@ static __always_inline bool may_lead_back(const struct site *site, const struct 
 static __always_inline struct open_span *
 claim_span(const struct site *site, struct thread_state *thread, const struct hit *hit)
 {
-	struct open_span *span = hash_find_or_add(&open_spans, copy_of(hit->key));
+	/* The user's keys seldom come twice, and may come on two threads at once. */
+	struct open_span *span =
+		site->pairing == PAIR_BY_KEY
+			? hash_find_or_add(&open_spans, copy_of(hit->key))
+			: fronted_find_or_add(&open_spans_front, &open_spans, &hit->key);
 
 	if (!span) {
 		count_lost_event();

@@ -1,6 +1,7 @@
 /* The maps and records of the span programs. */
 #pragma once
 
+#include "front_slot.h"
 #include "histogram.h"
 #include "schedule.h"
 #include "site.h"

@@ -6,6 +6,7 @@
 #include <bpf/bpf.h>
 #include <linux/capability.h>
 
+#include "front_slot.h"
 #include "process/own.h"
 
 #define SCAN_BATCH 512
@@ -101,4 +102,30 @@ void bpf_hash_scan(const struct bpf_map *map,
 			if (visit(context, keys + i * key_size, values + i * value_size))
 				bpf_hash_delete(map, keys + i * key_size);
 	}
+}
+
+void bpf_front_scan(const struct bpf_map *front,
+		    bool (*visit)(void *context, const void *key, const void *value), void *context)
+{
+	size_t words = bpf_map__value_size(front) / sizeof(u64);
+	scoped_free struct front_key *copy = xcalloc(words, sizeof(u64));
+	struct error err;
+	u64 *slots = bpf_array_map(front, &err);
+
+	if (!slots)
+		xmalloc_failed(array_bytes(front));
+	for (u64 *slot = slots; slot < slots + bpf_map__max_entries(front) * words; slot += words) {
+		u64 first = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
+
+		if (first == FRONT_FREE || first == FRONT_BEING_TAKEN)
+			continue;
+		/* In order, as a value's counts come before what they count. */
+		for (size_t i = 0; i < words; i++)
+			((u64 *)copy)[i] = __atomic_load_n(slot + i, __ATOMIC_ACQUIRE);
+		if (!visit(context, copy, copy + 1))
+			continue;
+		memset(slot + 1, 0, (words - 1) * sizeof(u64));
+		__atomic_store_n(slot, FRONT_FREE, __ATOMIC_RELEASE);
+	}
+	bpf_array_unmap(front, slots);
 }

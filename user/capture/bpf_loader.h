@@ -27,3 +27,7 @@ void bpf_hash_delete(const struct bpf_map *map, const void *key);
 /* Visits a copy of each entry of a hash map, and deletes those for which `visit` returns true. */
 void bpf_hash_scan(const struct bpf_map *map,
 		   bool (*visit)(void *context, const void *key, const void *value), void *context);
+/* The same for the array in front of a hash map (front_slot.h). */
+void bpf_front_scan(const struct bpf_map *front,
+		    bool (*visit)(void *context, const void *key, const void *value),
+		    void *context);

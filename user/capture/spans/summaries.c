@@ -125,8 +125,11 @@ static bool collect_totals(void *context, const void *key_bytes, const void *tot
 
 void summaries_collect(struct summaries *summaries, u64 now_ns)
 {
+	struct phasetrace_bpf *bpf = capture_bpf(summaries->capture);
+
 	summaries->now_ns = now_ns;
-	bpf_hash_scan(capture_bpf(summaries->capture)->maps.totals, collect_totals, summaries);
+	bpf_front_scan(bpf->maps.totals_front, collect_totals, summaries);
+	bpf_hash_scan(bpf->maps.totals, collect_totals, summaries);
 }
 
 /* Every key that this is given begins with a process id. */
@@ -172,6 +175,7 @@ void summaries_sweep(struct summaries *summaries, bool every_process, u64 now_ns
 
 	summaries->now_ns = now_ns;
 	summaries->every_process = every_process;
+	bpf_front_scan(bpf->maps.open_spans_front, sweep_span, summaries);
 	bpf_hash_scan(bpf->maps.open_spans, sweep_span, summaries);
 	for (size_t i = 0; !every_process && i < ARRAY_SIZE(others); i++)
 		bpf_hash_scan(others[i], is_swept, summaries);

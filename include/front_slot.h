@@ -1,0 +1,18 @@
+/*
+ * A look-up in a hash map costs as much as all the rest of a probe's work. So a hot map has an
+ * array in front of it, in which each key has one possible slot. The first key to want a slot
+ * keeps it until user space frees it, and the others go to the hash map.
+ */
+#pragma once
+
+#define FRONT_SLOT_BITS 11
+#define FRONT_SLOTS (1 << FRONT_SLOT_BITS)
+
+/* What the first word of a key never is. */
+#define FRONT_FREE 0
+#define FRONT_BEING_TAKEN (~0ULL)
+
+/* A slot is its key, and then the value. A free one is all zeroes. */
+struct front_key {
+	__u64 words[3];
+};
