@@ -1,7 +1,5 @@
 #include "span_totals.h"
 
-#include "operand.h"
-
 DEFINE_FRONTED_HASH(totals, struct totals_key, struct totals);
 
 DEFINE_HASH(merged_spans, struct merged_key, struct merged_spans, 1);
@@ -23,10 +21,12 @@ static __always_inline __u64 remainder_of(__u64 whole, __u64 part)
 	return whole > part ? whole - part : 0;
 }
 
-static __always_inline bool send_span(const struct site *site, const struct thread_state *thread,
-				      const struct open_span *span, __u64 duration_ns,
-				      __u32 purpose)
+__noinline int span_send(const struct thread_state *thread, const struct open_span *span,
+			 __u64 duration_ns, __u32 purpose, __u64 result)
 {
+	if (!thread || !span)
+		return false;
+
 	struct record_span record = {
 		.header = record_header(RECORD_SPAN, thread, span->start_ns),
 		.nest = span->nest,
@@ -42,8 +42,7 @@ static __always_inline bool send_span(const struct site *site, const struct thre
 	__u64 size = offsetof(struct record_span, result);
 
 	if (purpose & SPAN_FOR_SLOW_CALL) {
-		if (site_read(site, OPERAND_RESULT, &record.result))
-			record.purpose |= SPAN_WITH_RESULT;
+		record.result = result;
 		record.argument_count = span->argument_count;
 		__builtin_memcpy(record.arguments, span->arguments, sizeof(record.arguments));
 		size = sizeof(record);
@@ -87,8 +86,8 @@ static __always_inline bool is_wanted_singly(struct thread_state *thread,
 	return has_cycles && span->cycle && !merge_span(thread, span, duration_ns);
 }
 
-__noinline int span_report(const struct site *site, struct thread_state *thread,
-			   const struct open_span *span, __u64 duration_ns)
+__noinline int span_count(const struct site *site, struct thread_state *thread,
+			  const struct open_span *span, __u64 duration_ns)
 {
 	if (!site || !thread || !span)
 		return 0;
@@ -118,8 +117,7 @@ __noinline int span_report(const struct site *site, struct thread_state *thread,
 		purpose |= SPAN_FOR_TIMELINE;
 	if (site->slow_ns && duration_ns >= site->slow_ns)
 		purpose |= SPAN_FOR_SLOW_CALL;
-	return purpose && send_span(site, thread, span, duration_ns, purpose) &&
-	       purpose & SPAN_FOR_SLOW_CALL;
+	return purpose;
 }
 
 __noinline int span_report_abandoned(const struct thread_state *thread,

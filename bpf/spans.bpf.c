@@ -60,8 +60,11 @@ static __always_inline struct span_key context_key(const struct site *site, cons
 }
 
 /* Pairs of points on one thread nest, so their position is their depth. */
-static __always_inline bool locate_pair(const struct site *site, struct hit *hit)
+__noinline int locate_pair(const struct site *site, struct hit *hit)
 {
+	if (!site || !hit)
+		return false;
+
 	struct span_key key = context_key(site, hit);
 	struct context_state *pair = hash_find_or_add(&contexts, &key);
 
@@ -78,11 +81,9 @@ static __always_inline bool locate_pair(const struct site *site, struct hit *hit
 }
 
 /* Works out which span the hit is about. */
-__noinline int span_locate(const struct site *site, const struct thread_state *thread,
-			   struct hit *hit)
+static __always_inline bool span_locate(const struct site *site, const struct thread_state *thread,
+					struct hit *hit)
 {
-	if (!site || !thread || !hit)
-		return false;
 	hit->key = (struct span_key){ .process = thread->process, .phase = site->phase };
 	hit->place = (struct stack_place){ .position = hit->sp };
 	switch (site->pairing) {
@@ -148,12 +149,9 @@ __noinline int span_read_operands(const struct site *site, struct open_span *spa
 }
 
 /* Returns whether it was sent as a slow call. */
-__noinline int span_finish(const struct site *site, struct thread_state *thread,
-			   struct open_span *span, __u64 now_ns)
+static __always_inline bool span_finish(const struct site *site, struct thread_state *thread,
+					struct open_span *span, __u64 now_ns)
 {
-	if (!span)
-		return 0;
-
 	/* Clocks of two CPUs can disagree by a little, and 0 would read as no minimum. */
 	__u64 duration_ns = now_ns > span->start_ns ? now_ns - span->start_ns : 1;
 	struct open_span *outer = find_around(&span->parent, span);
@@ -164,7 +162,7 @@ __noinline int span_finish(const struct site *site, struct thread_state *thread,
 	if (outer)
 		outer->recursive_ns += duration_ns;
 
-	if (has_schedules && thread && span->thread != thread->id)
+	if (has_schedules && span->thread != thread->id)
 		span->flags &= ~SPAN_IS_SPLIT;
 	if (has_schedules && span->flags & SPAN_IS_SPLIT)
 		gauges_advance(&span->gauges);
@@ -192,12 +190,9 @@ static __always_inline bool span_is_current(const struct open_span *span, const 
 }
 
 /* Sets the span's parent, nest and cycle from the chain that `innermost` heads. */
-__noinline int span_nest(struct open_span *span, const struct span_key *innermost,
-			 const struct stack_place *place, __u32 previous_label)
+static __always_inline void span_nest(struct open_span *span, const struct span_key *innermost,
+				      const struct stack_place *place, __u32 previous_label)
 {
-	if (!span)
-		return 0;
-
 	/* A copy, as the search may pass through this very span. */
 	struct span_key key = innermost ? *innermost : (struct span_key){};
 
@@ -218,7 +213,7 @@ __noinline int span_nest(struct open_span *span, const struct span_key *innermos
 			span->recurses_in = key;
 			span->parent_nest = same->parent_nest;
 			span->nest = same->nest;
-			return 0;
+			return;
 		}
 	}
 
@@ -229,7 +224,6 @@ __noinline int span_nest(struct open_span *span, const struct span_key *innermos
 		span->parent_nest = parent_nest;
 		span->nest = nest_inside(parent_nest, span->label);
 	}
-	return 0;
 }
 
 /* Half-way to the kernel's limit, asks for exits that have none. */
@@ -244,11 +238,10 @@ static __always_inline bool trampoline_fits(const struct thread_state *thread)
 	return depth < MAX_TRAMPOLINES;
 }
 
-__noinline int span_watch_frame(const struct site *site, const struct thread_state *thread,
-				struct open_span *span, __u64 frame)
+static __always_inline void span_watch_frame(const struct site *site,
+					     const struct thread_state *thread,
+					     struct open_span *span, __u64 frame)
 {
-	if (!site || !thread || !span)
-		return 0;
 	if (site->flags & SITE_TRAMPOLINE)
 		note_return_at_entry(frame);
 	span->flags |= SPAN_HAS_FRAME;
@@ -257,10 +250,9 @@ __noinline int span_watch_frame(const struct site *site, const struct thread_sta
 	    !trampoline_fits(thread))
 		span->flags |= SPAN_UNWATCHED;
 	else if (site->flags & SITE_TRAMPOLINE && !site->next)
-		return 0;
+		return;
 	/* A further phase at this site looks for its parent before the trampoline is in place. */
 	span->return_address = stack_word(frame);
-	return 0;
 }
 
 /* Whether an open span's own call can have led to this hit on its entry. */
@@ -270,9 +262,31 @@ static __always_inline bool may_lead_back(const struct site *site, const struct 
 	       (site->flags & SITE_TAIL_TRAMPOLINE && is_trampoline(stack_word(hit->key.position)));
 }
 
-/* A closed span to reuse. NULL if the hit begins no call, or there is no room. */
-static __always_inline struct open_span *
-claim_span(const struct site *site, struct thread_state *thread, const struct hit *hit)
+/* Ends the span that is still open where a hit would begin one. False if it is the same call. */
+__noinline int span_make_way(const struct site *site, struct thread_state *thread,
+			     const struct hit *hit)
+{
+	if (!site || !thread || !hit)
+		return false;
+
+	struct open_span *span = find_span(&hit->key);
+
+	if (!span || !span->start_ns)
+		return true;
+	if (may_lead_back(site, hit) && span_is_current(span, hit) &&
+	    !(span->flags & SPAN_UNWATCHED)) {
+		if (site->flags & SITE_LOOPS)
+			return false;
+		span_finish(site, thread, span, bpf_ktime_get_ns());
+	} else {
+		span_report_abandoned(thread, span);
+		span_discard(thread, span);
+	}
+	return true;
+}
+
+/* The hit's place in the map, or NULL if there is no room. */
+static __always_inline struct open_span *claim_span(const struct site *site, const struct hit *hit)
 {
 	/* The user's keys seldom come twice, and may come on two threads at once. */
 	struct open_span *span =
@@ -288,17 +302,6 @@ claim_span(const struct site *site, struct thread_state *thread, const struct hi
 	    cached_spans < MAX_CACHED_SPANS) {
 		__sync_fetch_and_add(&cached_spans, 1);
 		span->flags = SPAN_CACHED;
-	}
-	if (!span->start_ns)
-		return span;
-	if (may_lead_back(site, hit) && span_is_current(span, hit) &&
-	    !(span->flags & SPAN_UNWATCHED)) {
-		if (site->flags & SITE_LOOPS)
-			return NULL;
-		span_finish(site, thread, span, bpf_ktime_get_ns());
-	} else {
-		span_report_abandoned(thread, span);
-		span_discard(thread, span);
 	}
 	return span;
 }
@@ -332,17 +335,17 @@ __noinline int span_continues(const struct site *site, struct thread_state *thre
 	return true;
 }
 
+/* Returns whether an open span is in the way. */
 __noinline int span_enter(const struct site *site, struct thread_state *thread,
 			  const struct hit *hit)
 {
-	if (!site || !thread || !hit ||
-	    (site->flags & SITE_CONTINUES && span_continues(site, thread, hit)))
+	if (!site || !thread || !hit)
 		return 0;
 
-	struct open_span *span = claim_span(site, thread, hit);
+	struct open_span *span = claim_span(site, hit);
 
-	if (!span)
-		return 0;
+	if (!span || span->start_ns)
+		return span != NULL;
 	if (site_has(site, OPERAND_FILTER) && !site_filter_passes(site)) {
 		if (!(span->flags & SPAN_CACHED))
 			bpf_map_delete_elem(&open_spans, copy_of(hit->key));
@@ -489,8 +492,13 @@ static __always_inline int span_run_site(struct hit *hit)
 	if ((site->condition && !condition_holds(site->condition, hit->flags)) ||
 	    !span_locate(site, thread, hit))
 		return 0;
-	return site->role == SITE_ENTER ? span_enter(site, thread, hit)
-					: span_exit(site, thread, hit);
+	if (site->role == SITE_EXIT)
+		return span_exit(site, thread, hit);
+	/* One after the other, as Linux 6.1 has no room on the stack for one inside the other. */
+	if (site->flags & SITE_CONTINUES && span_continues(site, thread, hit))
+		return 0;
+	return span_enter(site, thread, hit) && span_make_way(site, thread, hit) &&
+	       span_enter(site, thread, hit);
 }
 
 static long run_next_site(__u32 index, struct hit *hit)
@@ -522,7 +530,10 @@ int on_site(struct pt_regs *regs)
 		.attachment = cookie >> COOKIE_ATTACHMENT_SHIFT,
 	};
 
-	bpf_loop(MAX_SITES_AT_ONE_ADDRESS, run_next_site, &hit, 0);
+	/* Most probes have one site, and each call of a function shows in their cost. */
+	span_run_site(&hit);
+	if (hit.site)
+		bpf_loop(MAX_SITES_AT_ONE_ADDRESS, run_next_site, &hit, 0);
 	if (has_slow_calls && hit.callers)
 		send_callers(regs, hit.callers - 1);
 	return 0;
