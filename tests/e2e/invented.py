@@ -1,6 +1,6 @@
 """A made-up run with every kind of event, awkward names and losses, as no real one has at will."""
 
-from synthetic import FROM_RUNTIME, MS, Recording
+from synthetic import FROM_RUNTIME, MS, SECOND, WALL, Recording
 
 US = 1_000
 IS_PAUSE = 2
@@ -124,3 +124,12 @@ def waiting(path):
                     runqueue_ns=2 * MS, lock_ns=3 * MS)
     recording.end_cycle(thread, 10 * MS)
     return recording.save(path)
+
+
+def out_of_order(directory):
+    """Two hosts' recordings with a cycle 1 ms in. The second started 60 s before the first."""
+    for host, wall in ("late", WALL + 60 * SECOND), ("early", WALL):
+        recording = Recording(host=host, wall=wall)
+        recording.begin_cycle(recording.thread(1), MS, name=host)
+        recording.end_cycle(recording.thread(1), 2 * MS)
+        yield recording.save(directory / host)

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from exports import Recorded, output_of
-from invented import ESCAPES_SHOWN, FORMULA, MARKUP
+from harness import run
+from invented import ESCAPES_SHOWN, FORMULA, MARKUP, out_of_order
 from synthetic import MS, Recording
 
 TOTALS = ("samples", "samples_lost", "stacks_complete", "events_lost")
@@ -162,6 +163,15 @@ def test_json_lines_name_a_waits_kind(waiting_run):
 def test_live_json_lines_equal_the_recordings(real_run):
     assert real_run.path.with_name("live.jsonl").read_text() == \
         real_run.export(".jsonl").read_text()
+
+
+def test_merged_recordings_share_a_clock(tmp_path):
+    paths = list(out_of_order(tmp_path))
+    rows = csv.DictReader(run("report", "--format=csv", *paths).stdout.splitlines())
+    events = map(json.loads, run("report", "--format=jsonl", *paths).stdout.splitlines())
+    assert [int(row["start_ns"]) for row in rows if row["table"] == "cycle"] == \
+        [event["time_ns"] for event in events if event["kind"] == "cycle_begin"] == \
+        [MS, MS - 60_000 * MS]
 
 
 def parse_protoc(lines):

@@ -5,13 +5,14 @@ import json
 import re
 import subprocess
 from collections import Counter, defaultdict
+from datetime import datetime
 
 import pytest
 
 from exports import Recorded, output_of
 from harness import PHASETRACE, run
-from invented import ESCAPES_SHOWN, FORMULA, MARKUP
-from synthetic import MS, Recording
+from invented import ESCAPES_SHOWN, FORMULA, MARKUP, out_of_order
+from synthetic import MS, WALL, Recording
 
 # Earlier releases need not ship the tool.
 pytestmark = pytest.mark.since(11)
@@ -126,6 +127,13 @@ def test_waits_are_not_cpu_samples(jdk, waiting_run):
     assert [(wait["reason"], wait["other"], ns(wait["duration"]), wait["samples"])
             for wait in events["Wait"]] == \
         [("runqueue", "hog", 2 * MS, 2), ("lock", "holder", 3 * MS, 3)]
+
+
+def test_merged_recordings_keep_their_wall_times(jdk, tmp_path):
+    run("report", "-o", tmp_path / "merged.jfr", *out_of_order(tmp_path))
+    starts = {cycle["phase"]: datetime.fromisoformat(cycle["startTime"]).timestamp() - WALL / 1e9
+              for cycle in events_of(jdk, tmp_path / "merged.jfr")["Cycle"]}
+    assert starts == pytest.approx({"early": 0.001, "late": 60.001}, abs=1e-5)
 
 
 def test_text_form_shows_names_and_units(jdk, invented_run):

@@ -49,6 +49,15 @@ static inline u64 run_offset_ns(const struct run *run, u64 time_ns)
 	return time_ns > run->start_ns ? time_ns - run->start_ns : 0;
 }
 
+/*
+ * From the start of the first capture, for output that is written as events arrive: a later
+ * recording can turn out to have started earlier, and so move the start of the run.
+ */
+static inline s64 run_streamed_offset_ns(const struct run *run, u64 time_ns)
+{
+	return time_ns - (run->captures.count ? run->captures.items[0].start_ns : 0);
+}
+
 /* When the run started, since the epoch. */
 u64 run_start_wall_ns(const struct run *run);
 /* When its last capture ended, on the clock of events. */

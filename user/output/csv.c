@@ -19,7 +19,8 @@
 /* All zeroes is an empty one. */
 struct cell {
 	const char *text;
-	u64 number; /* OPTIONAL */
+	bool is_number;
+	s64 number;
 };
 
 #define COLUMN_MEMBER(name) struct cell name;
@@ -32,12 +33,22 @@ struct row {
 
 static struct cell number_if(bool known, u64 value)
 {
-	return (struct cell){ .number = known ? present(value) : 0 };
+	return (struct cell){ .is_number = known, .number = value };
 }
 
 static struct cell number(u64 value)
 {
 	return number_if(true, value);
+}
+
+static struct cell optional(u64 field)
+{
+	return number_if(field, present_value(field));
+}
+
+static struct cell offset(const struct output *output, u64 time_ns)
+{
+	return number(run_streamed_offset_ns(&output->analysis->run, time_ns));
 }
 
 static struct cell string(const struct output *output, u32 id)
@@ -70,8 +81,8 @@ static void write_row(const struct output *output, const struct row *row)
 	for (size_t i = 0; i < ARRAY_SIZE(cells); i++) {
 		if (cells[i]->text)
 			write_text(output->file, cells[i]->text);
-		else if (cells[i]->number)
-			fprintf(output->file, "%llu", present_value(cells[i]->number));
+		else if (cells[i]->is_number)
+			fprintf(output->file, "%lld", cells[i]->number);
 		putc_unlocked(i + 1 < ARRAY_SIZE(cells) ? ',' : '\n', output->file);
 	}
 }
@@ -138,7 +149,7 @@ static void write_cycle_values(const struct output *output, const struct cycle *
 			       const struct cycle_row *values)
 {
 	for (size_t column = 0; column < cycle_row_width(cycle, values); column++) {
-		struct cell value = { .number = cycle_row_value(values, column) };
+		struct cell value = optional(cycle_row_value(values, column));
 		struct row row = {
 			.table = { "cycle_value" },
 			.name = { values->name },
@@ -147,7 +158,7 @@ static void write_cycle_values(const struct output *output, const struct cycle *
 			.pid = number(thread_process(output->catalog, cycle->thread)->pid),
 		};
 
-		if (!value.number)
+		if (!value.is_number)
 			continue;
 		if (!(values->flags & ROW_SERIAL))
 			set_worker(output, &row, cycle->workers.items[column]);
@@ -164,7 +175,7 @@ static void write_cycle(void *self, const struct cycle *cycle)
 		.table = { "cycle" },
 		.name = string(output, cycle->name),
 		.cycle = number(cycle->id),
-		.start_ns = number(run_offset_ns(&output->analysis->run, cycle->start_ns)),
+		.start_ns = offset(output, cycle->start_ns),
 		.duration_ns = number(cycle->duration_ns),
 		.detail = string(output, cycle->cause),
 	};
@@ -192,7 +203,7 @@ static void write_finding(const struct output *output, const struct finding *fin
 
 static void write_jvm_event(const struct output *output, const struct event *event, struct row *row)
 {
-	row->start_ns = number(run_offset_ns(&output->analysis->run, event->time_ns));
+	row->start_ns = offset(output, event->time_ns);
 	set_thread(output, row, event->thread);
 	write_row(output, row);
 }
@@ -206,7 +217,7 @@ static void consume(struct output *output, const struct event *event)
 				&(struct row){
 					.table = { "pause" },
 					.name = string(output, event->gc_pause.name),
-					.cycle.number = event->gc_pause.id,
+					.cycle = optional(event->gc_pause.id),
 					.duration_ns = number(event->gc_pause.duration_ns),
 					.detail = string(output, event->gc_pause.cause),
 				});
@@ -228,7 +239,7 @@ static void write_slow_call(const struct output *output, const struct slow_call 
 	struct row row = {
 		.table = { "slow_call" },
 		.name = string(output, nest_name(output->catalog, slow->call.nest)),
-		.start_ns = number(run_offset_ns(&output->analysis->run, slow->time_ns)),
+		.start_ns = offset(output, slow->time_ns),
 		.duration_ns = number(slow->call.duration_ns),
 	};
 

@@ -187,6 +187,13 @@ static void put_number(struct bytes *out, u64 number)
 	out->count += MAX_DIGITS - first;
 }
 
+static void put_signed(struct bytes *out, s64 number)
+{
+	if (number < 0)
+		bytes_put_byte(out, '-');
+	put_number(out, number < 0 ? -(u64)number : (u64)number);
+}
+
 static void put_value(struct json_lines *lines, enum field_type type, u64 value)
 {
 	struct bytes *out = &lines->out;
@@ -264,7 +271,7 @@ static void consume(struct output *output, const struct event *event)
 	bytes_put_text(out, "{\"kind\":");
 	put_word(out, schema->name);
 	bytes_put_text(out, ",\"time_ns\":");
-	put_number(out, run_offset_ns(&lines->run, event->time_ns));
+	put_signed(out, run_streamed_offset_ns(&lines->run, event->time_ns));
 	bytes_put_byte(out, ',');
 	put_piece(lines, out, thread_keys(lines, event->thread));
 	put_fields(lines, schema, event);

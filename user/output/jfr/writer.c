@@ -41,13 +41,14 @@ void jfr_write_event(struct jfr_writer *writer, enum jfr_type type, u64 time_ns,
 		     const union jfr_value *values)
 {
 	const struct jfr_field *fields = jfr_classes[type].fields + 1;
-	u64 ticks = run_offset_ns(writer->run, time_ns);
+	s64 ticks = run_streamed_offset_ns(writer->run, time_ns);
 	u64 duration = fields->unit == JFR_TICKS ? values->number : 0;
 	size_t event = jfr_begin_event(&writer->chunk, type, ticks);
 
 	put_fields(&writer->chunk, fields, values);
 	jfr_end_event(&writer->chunk, event);
-	writer->end_ticks = MAX(writer->end_ticks, ticks + duration);
+	writer->start_ticks = MIN(writer->start_ticks, ticks);
+	writer->end_ticks = MAX(writer->end_ticks, (s64)(ticks + duration));
 }
 
 bool jfr_chunk_is_full(const struct jfr_writer *writer)
@@ -85,11 +86,13 @@ static void put_metadata(struct jfr_writer *writer)
 
 void jfr_end_chunk(struct jfr_writer *writer)
 {
+	const struct run *run = writer->run;
+	u64 origin_wall_ns = run->captures.count ? run->captures.items[0].begin.wall_ns : 0;
 	struct chunk_header header = {
 		.magic = "FLR",
 		.major_version = htobe16(JFR_MAJOR_VERSION),
-		.start_wall_ns = htobe64(run_start_wall_ns(writer->run) + writer->start_ticks),
-		.duration_ns = htobe64(writer->end_ticks - writer->start_ticks),
+		.start_wall_ns = htobe64(origin_wall_ns + writer->start_ticks),
+		.duration_ns = htobe64((u64)writer->end_ticks - writer->start_ticks),
 		.start_ticks = htobe64(writer->start_ticks),
 		.ticks_per_second = htobe64(NS_PER_S),
 		.features = htobe32(COMPRESSED_INTEGERS),

@@ -1,6 +1,6 @@
 /*
  * Writes a JFR file as a series of chunks. A chunk's header holds its size and the file may be a
- * pipe, so each is built in memory. Ticks are nanoseconds from the start of the run.
+ * pipe, so each is built in memory. Ticks are those of run_streamed_offset_ns().
  */
 #pragma once
 
@@ -12,7 +12,7 @@ struct jfr_writer {
 	const struct run *run;
 	struct jfr_pools *pools;
 	struct bytes chunk; /* Without its header. */
-	u64 start_ticks, end_ticks;
+	s64 start_ticks, end_ticks;
 };
 
 /* A field of any type but a string is a number, or a key from the pools. */
