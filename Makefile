@@ -10,7 +10,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-init
 USER_FLAGS := -std=gnu11 -D_GNU_SOURCE -pthread -Iuser -Iinclude -isystem $(BUILD) $(WARNINGS)
 BPF_FLAGS := -std=gnu11 -target bpf -mcpu=v3 -O2 -g -D__TARGET_ARCH_x86 -Iinclude -Ivmlinux \
 	$(WARNINGS)
-LIBS := -lbpf -ldw -lelf -llzma -lz -lZydis -liberty -lm
+LIBS := -lbpf -ldw -lelf -llzma -lz -lZydis -liberty -lm -lmicrohttpd
 
 SOURCES := $(wildcard user/*/*.c user/*/*/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)

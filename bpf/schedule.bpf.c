@@ -35,6 +35,7 @@ struct {
 const volatile bool has_schedules;
 /* Else only waits inside phases and cycles are sent. */
 const volatile bool send_every_wait;
+const volatile bool send_no_wait;
 const volatile __u32 counter_count;
 
 static __always_inline struct schedule *schedule_of(const struct task_struct *task)
@@ -151,7 +152,8 @@ static __always_inline void leave_cpu(void *ctx, struct task_struct *task, __u32
 	__u64 now_ns = bpf_ktime_get_ns();
 
 	shift_counters(schedule, 1);
-	open_phases_find(user_registers(task)->sp, user_registers(task)->r14, &phases);
+	if (!send_no_wait)
+		open_phases_find(user_registers(task)->sp, user_registers(task)->r14, &phases);
 	schedule->process = thread->process;
 	wait->header = record_header(RECORD_WAIT, thread, now_ns);
 	wait->kind = state ? blocked_on(task, state) : WAIT_RUNQUEUE;
@@ -162,7 +164,8 @@ static __always_inline void leave_cpu(void *ctx, struct task_struct *task, __u32
 		wait->woken_ns = now_ns;
 		become_ready(schedule, task);
 	}
-	if ((send_every_wait || phases.nest || phases.cycle) && may_take_stack(schedule, now_ns))
+	if (!send_no_wait && (send_every_wait || phases.nest || phases.cycle) &&
+	    may_take_stack(schedule, now_ns))
 		stack_send(ctx, thread, record_header(RECORD_WAIT_STACK, thread, now_ns),
 			   STACK_FROM_KERNEL);
 }
@@ -221,7 +224,7 @@ static __always_inline void regain_cpu(struct task_struct *task, struct task_str
 	schedule->waited_ns[WAIT_RUNQUEUE] += ready_ns - wait->throttled_ns;
 	shift_counters(schedule, -1);
 
-	if (now_ns - left_ns >= LEAST_WAIT_NS &&
+	if (!send_no_wait && now_ns - left_ns >= LEAST_WAIT_NS &&
 	    (send_every_wait || wait->nest || wait->cycle ||
 	     (has_cycles && cycle_newest(schedule->process)))) {
 		name_holder(wait, previous);

@@ -83,8 +83,10 @@ static void settle(struct cycles *cycles, struct open_cycle *open)
 		cycles->annotator.annotate(cycles->annotator.self, cycle, &open->spans);
 	cycle_measure(cycle);
 	cycle->sequence = cycles->settled++;
-	cycle_series_add(series, cycle);
-	cycle_series_rank(series, cycle, cycles->options.worst_count);
+	if (!cycles->options.listeners_only) {
+		cycle_series_add(series, cycle);
+		cycle_series_rank(series, cycle, cycles->options.worst_count);
+	}
 	vec_each(listener, &cycles->listeners)
 		listener->settled(listener->self, cycle);
 	if (cycles->options.keep_all)

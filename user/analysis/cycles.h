@@ -9,8 +9,9 @@
 #include "analysis/cycle_series.h"
 
 struct cycle_options {
-	bool keep_all; /* Else memory stays flat: only each series' worst are kept. */
-	bool promptly; /* Settle soon after the end, because someone is watching. */
+	bool keep_all;	     /* Else memory stays flat: only each series' worst are kept. */
+	bool promptly;	     /* Settle soon after the end, because someone is watching. */
+	bool listeners_only; /* Keep nothing of a cycle once it has settled. */
 	u32 worst_count;
 };
 

@@ -9,6 +9,7 @@
 
 struct waiter {
 	struct resolved_stack stack;
+	u32 stack_generation;
 	u64 stack_ns;	  /* The start of the wait that the stack is of. */
 	u64 unsampled_ns; /* What its waits so far have left of a sampling interval. */
 };
@@ -43,6 +44,7 @@ static void configure(struct source *source, struct phasetrace_bpf *bpf)
 	bpf_map__set_max_entries(bpf->maps.schedules, MAX_THREADS);
 	bpf->rodata->has_schedules = true;
 	bpf->rodata->send_every_wait = scheduler->settings.flags & SCHEDULING_EVERY_WAIT;
+	bpf->rodata->send_no_wait = scheduler->settings.flags == SCHEDULING_SPLITS;
 	counters_configure(&scheduler->counters, bpf);
 	stacks_configure(bpf);
 }
@@ -97,7 +99,9 @@ static void emit_wait(struct scheduler *scheduler, struct thread *thread,
 {
 	struct capture *capture = scheduler->capture;
 	struct waiter *waiter = table_put(&scheduler->waiters, &thread->id);
-	bool has_stack = waiter->stack_ns == record->header.time_ns;
+	bool has_stack = waiter->stack_ns == record->header.time_ns &&
+			 waiter->stack_generation ==
+				 catalog_stack_generation(capture_stream(capture)->catalog);
 	u64 unthrottled_ns = record->woken_ns + record->throttled_ns;
 	const struct {
 		enum wait_kind kind;
@@ -151,6 +155,8 @@ static void on_record(struct source *source, struct thread *thread,
 		struct waiter *waiter = table_put(&scheduler->waiters, &thread->id);
 
 		waiter->stack = stacks_resolve(capture_stacks(scheduler->capture), thread, record);
+		waiter->stack_generation =
+			catalog_stack_generation(capture_stream(scheduler->capture)->catalog);
 		waiter->stack_ns = record->time_ns;
 	}
 }

@@ -68,3 +68,17 @@ int cli_split_command(int argc, char **argv, char ***command)
 	*command = own + 1 < argc ? argv + own + 1 : NULL;
 	return own;
 }
+
+u64 cli_size(const char *option, const char *text)
+{
+	static const char units[] = "KMG";
+	char *suffix;
+	u64 number = strtoull(text, &suffix, 10);
+	const char *unit = *suffix && !suffix[1] ? strchr(units, toupper((u8)*suffix)) : NULL;
+
+	if (!isdigit((u8)*text) || !number || number > UINT32_MAX || (*suffix && !unit)) {
+		cli_say("%s takes a size like 64K, 32M or 2G, not '%s'", option, text);
+		exit(EXIT_USAGE);
+	}
+	return unit ? number << 10 * (unit - units + 1) : number;
+}

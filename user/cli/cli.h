@@ -13,6 +13,7 @@ enum {
 int time_main(int argc, char **argv);
 int sample_main(int argc, char **argv);
 int jvm_main(int argc, char **argv);
+int serve_main(int argc, char **argv);
 int report_main(int argc, char **argv);
 int diff_main(int argc, char **argv);
 int list_main(int argc, char **argv);
@@ -27,6 +28,7 @@ _Noreturn void cli_usage_error(const struct error *err);
 
 /* The value of a numeric option, or a usage error. */
 u64 cli_number(const char *option, const char *text, u64 least, u64 most);
+u64 cli_size(const char *option, const char *text); /* Such as 64K, 32M or 2G. */
 u64 cli_duration(const char *text);
 
 /* Stores the command after "--", or NULL. Returns how many arguments come before it. */

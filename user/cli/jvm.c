@@ -1,4 +1,4 @@
-#include "cli/tracing.h"
+#include "cli/live_report.h"
 #include "hotspot/jvm_source.h"
 
 enum {
@@ -62,5 +62,5 @@ int jvm_main(int argc, char **argv)
 
 	tracing_parse(&command.tracing, &jvm_argp, argc, argv);
 	vec_push(&command.tracing.sources, jvm_source_new(&command.settings));
-	return tracing_run(&command.tracing);
+	return tracing_report(&command.tracing);
 }

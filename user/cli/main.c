@@ -13,6 +13,8 @@ static const struct command {
 	{ "report", report_main, "Make any report from recordings" },
 	{ "diff", diff_main, "Compare two recordings" },
 	{ "list", list_main, "Show what can be probed, and how cheaply" },
+	{ "serve", serve_main,
+	  "Trace continuously, for Prometheus, profile stores and a flight recorder" },
 	{ "doctor", doctor_main, "Check what works on this host, and how to fix the rest" },
 	{ NULL },
 };

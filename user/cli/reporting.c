@@ -164,10 +164,7 @@ static void consume(void *self, const struct event *event)
 
 	if (!reporting->begun)
 		begin_format(reporting);
-	if (destination->output.analysis)
-		analysis_consume(destination->output.analysis, event);
-	if (destination->format->consume)
-		destination->format->consume(&destination->output, event);
+	format_consume(destination->format, &destination->output, event);
 }
 
 bool reporting_begin(struct reporting *reporting, struct stream *stream, struct error *err)
@@ -214,9 +211,7 @@ bool reporting_finish(struct reporting *reporting, struct error *err)
 
 	if (!reporting->begun)
 		begin_format(reporting);
-	if (destination->output.analysis)
-		analysis_finish(destination->output.analysis);
-	destination->format->finish(&destination->output);
+	format_finish(destination->format, &destination->output);
 	filter_warn_if_empty(reporting->filter);
 	return destination_close(destination, err);
 }

@@ -1,4 +1,4 @@
-#include "cli/tracing.h"
+#include "cli/live_report.h"
 
 static const struct argp time_argp;
 
@@ -34,7 +34,7 @@ int time_main(int argc, char **argv)
 
 	tracing_parse(&tracing, &time_argp, argc, argv);
 	if (tracing.phases.count)
-		return tracing_run(&tracing);
+		return tracing_report(&tracing);
 	cli_say("there is no phase to time; name a function, as in `phasetrace time malloc -- ls`");
 	tracing_free(&tracing);
 	return EXIT_USAGE;

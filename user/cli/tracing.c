@@ -3,21 +3,17 @@
 #include <signal.h>
 #include <sys/signalfd.h>
 
-#include "cli/progress.h"
 #include "cli/reporting.h"
 #include "hotspot/stacks/java_source.h"
-#include "recording/recording.h"
 
 struct run {
 	struct tracing *tracing;
 	struct stream *stream;
 	struct command *command;
 	struct capture *capture;
-	struct recording_writer *recording;
-	struct progress progress;
+	struct consumer *consumer;
 	int signal_fd;
 	int stop_requests;
-	bool recording_failed;
 };
 
 static void say_waiting(const struct error *missing)
@@ -34,7 +30,7 @@ static bool add_source(struct tracing *tracing, struct source *source)
 	return source;
 }
 
-bool tracing_add_sources(struct tracing *tracing, struct error *err)
+static bool add_sources(struct tracing *tracing, struct error *err)
 {
 	struct scheduler_settings *scheduler = &tracing->scheduler;
 	bool explains = scheduler->flags & SCHEDULING_EXPLAINS;
@@ -51,8 +47,7 @@ bool tracing_add_sources(struct tracing *tracing, struct error *err)
 	add_source(tracing, java_source_new());
 	if (tracing->phases.count)
 		add_source(tracing, span_source_new(&tracing->spans, &tracing->target));
-	if ((scheduler->flags || scheduler->counters) &&
-	    !add_source(tracing, scheduler_new(scheduler, err)))
+	if (scheduler->flags && !add_source(tracing, scheduler_new(scheduler, err)))
 		return false;
 	return !(tracing->sample || explains) ||
 	       add_source(tracing, sampler_new(&tracing->sampler, err));
@@ -69,7 +64,7 @@ void tracing_free(struct tracing *tracing)
 }
 
 /* A full disk or a closed pipe must fail a write, not end us before the report. */
-static int catch_signals(void)
+static int catch_signals(const struct consumer *consumer)
 {
 	sigset_t signals;
 
@@ -79,6 +74,8 @@ static int catch_signals(void)
 	sigaddset(&signals, SIGINT);
 	sigaddset(&signals, SIGTERM);
 	sigaddset(&signals, SIGCHLD);
+	if (consumer->on_user_signal)
+		sigaddset(&signals, SIGUSR1);
 	/* Under nohup it is ignored, and has to stay so. */
 	if (signal(SIGHUP, SIG_IGN) != SIG_IGN) {
 		signal(SIGHUP, SIG_DFL);
@@ -96,6 +93,11 @@ static void take_signal(struct run *run)
 
 	if (read(run->signal_fd, &signal, sizeof(signal)) < 0 || signal.ssi_signo == SIGCHLD)
 		return;
+	if (signal.ssi_signo == SIGUSR1) {
+		if (run->capture)
+			run->consumer->on_user_signal(run->consumer);
+		return;
+	}
 	run->stop_requests++;
 	/* What a terminal sends reaches the command by itself. */
 	if (run->command && signal.ssi_code != SI_KERNEL &&
@@ -114,32 +116,20 @@ static void on_signal(void *context)
 
 static void on_tick(void *context, u64 now_ns)
 {
-	struct run *run = context;
-	struct error err;
+	struct consumer *consumer = context;
 
-	progress_erase(&run->progress);
-	if (run->recording && !run->recording_failed && !recording_flush(run->recording, &err)) {
-		run->recording_failed = true;
-		cli_fail(&err);
-	}
-	reporting_tick(run->tracing->reporting, now_ns);
-	progress_draw(&run->progress, now_ns);
+	consumer->tick(consumer, now_ns);
 }
 
 static bool start(struct run *run, struct error *err)
 {
 	struct tracing *tracing = run->tracing;
 
-	tracing->spans.send_every_span |= reporting_wants_timeline(tracing->reporting);
 	if (tracing->target.command && !(run->command = command_fork(tracing->target.command, err)))
 		return false;
-	run->signal_fd = catch_signals();
-	if (!capture_check_host(err) || !tracing_add_sources(tracing, err) ||
-	    !reporting_begin(tracing->reporting, run->stream, err))
-		return false;
-	if (tracing->recording_path &&
-	    (!reporting_spares(tracing->reporting, tracing->recording_path, err) ||
-	     !(run->recording = recording_create(tracing->recording_path, run->stream, err))))
+	run->signal_fd = catch_signals(run->consumer);
+	if (!capture_check_host(err) || !add_sources(tracing, err) ||
+	    !run->consumer->begin(run->consumer, run->stream, err))
 		return false;
 
 	struct capture_settings settings = { &tracing->target, run->command, tracing->duration_ns,
@@ -149,12 +139,7 @@ static bool start(struct run *run, struct error *err)
 	if (!run->capture)
 		return false;
 	capture_watch(run->capture, run->signal_fd, on_signal, run);
-	if (!run->command) {
-		scoped_free char *target = target_describe(&tracing->target);
-
-		cli_say("tracing %s; Ctrl-C prints the report", target);
-	}
-	progress_begin(&run->progress, run->stream);
+	run->consumer->started(run->consumer, run->capture);
 	return true;
 }
 
@@ -171,45 +156,42 @@ static int await_command(struct run *run)
 	return status;
 }
 
-static int trace_and_report(struct run *run)
+static int trace(struct run *run)
 {
-	struct error err, capture_err;
-	bool captured = capture_run(run->capture, on_tick, run, &capture_err);
-	bool cancelled = capture_was_cancelled(run->capture), failed = !captured;
-
-	progress_erase(&run->progress);
-	if (run->command && !command_check_exec(run->command, &err)) {
-		cli_fail(&err);
-		return await_command(run);
-	}
-	if (!recording_close(take(run->recording), &err) && !run->recording_failed)
-		failed = cli_fail(&err);
-	if (!cancelled && !reporting_finish(run->tracing->reporting, &err))
-		failed = cli_fail(&err);
-	if (!captured)
-		cli_fail(&capture_err);
-	capture_free(take(run->capture));
-
+	struct error err;
+	bool captured = capture_run(run->capture, on_tick, run->consumer, &err);
+	bool ran = !run->command || command_check_exec(run->command, &err);
+	bool cancelled = capture_was_cancelled(run->capture);
 	int status = 0;
 
+	/* No sink may hear of an event once its consumer has finished. */
+	vec_free(&run->stream->sinks);
+
+	bool finished = run->consumer->finish(run->consumer, ran && !cancelled);
+
+	capture_free(take(run->capture));
+	if (!captured || !ran)
+		cli_fail(&err);
 	if (run->command && !cancelled && !run->stop_requests &&
 	    !command_has_exited(run->command, &status))
 		cli_say("tracing has ended; waiting for the command to exit");
 	if (run->command)
 		status = await_command(run);
-	if (cancelled || (!status && (failed || run->recording_failed)))
-		return EXIT_FAILURE;
-	return status;
+	return cancelled || (!status && !(captured && finished)) ? EXIT_FAILURE : status;
 }
 
-int tracing_run(struct tracing *tracing)
+int tracing_run(struct tracing *tracing, struct consumer *consumer)
 {
-	struct run run = { .tracing = tracing, .stream = stream_new(), .signal_fd = -1 };
+	struct run run = { tracing, stream_new(), .consumer = consumer, .signal_fd = -1 };
 	struct error err;
-	int status = start(&run, &err) ? trace_and_report(&run) : cli_fail(&err);
+	int status;
 
-	capture_free(run.capture);
-	recording_close(run.recording, &err);
+	if (start(&run, &err)) {
+		status = trace(&run);
+	} else {
+		consumer->finish(consumer, false);
+		status = cli_fail(&err);
+	}
 	command_free(run.command);
 	drop_fd(&run.signal_fd);
 	tracing_free(tracing);

@@ -44,9 +44,19 @@ void tracing_parse(struct tracing *tracing, const struct argp *argp, int argc, c
 /* For the parser of an argp whose children are all from above: call it at ARGP_KEY_INIT. */
 void tracing_share_input(struct argp_state *state, const struct argp *argp);
 
-/* Adds the sources for the phases and samples that were asked for. */
-bool tracing_add_sources(struct tracing *tracing, struct error *err);
 void tracing_free(struct tracing *tracing);
 
-/* Traces and reports. Frees `tracing`, and returns the exit status. */
-int tracing_run(struct tracing *tracing);
+/* What a command does with the events. Only `on_user_signal` may be NULL. */
+struct consumer {
+	/* Before the capture starts: add sinks to the stream. */
+	bool (*begin)(struct consumer *self, struct stream *stream, struct error *err);
+	void (*started)(struct consumer *self, struct capture *capture);
+	void (*tick)(struct consumer *self, u64 now_ns);
+	void (*on_user_signal)(struct consumer *self);
+	/* Follows the last event, or a failure to start. It says its own errors, and returns false.
+	 */
+	bool (*finish)(struct consumer *self, bool has_results);
+};
+
+/* Frees `tracing`, and returns the exit status. */
+int tracing_run(struct tracing *tracing, struct consumer *consumer);

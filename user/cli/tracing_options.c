@@ -28,13 +28,11 @@ static _Noreturn void refuse(const char *what, const char *remedy)
 
 static u32 parse_buffer_size(const char *text)
 {
-	char *unit;
-	u64 bytes = strtoull(text, &unit, 10), rounded = getpagesize();
-	int shift = !strcasecmp(unit, "k") ? 10 : !strcasecmp(unit, "m") ? 20 : 0;
+	u64 bytes = cli_size("--buffer-size", text), rounded = getpagesize();
 
-	if (!bytes || (*unit && !shift) || bytes > MAX_BUFFER_BYTES >> shift)
-		refuse("--buffer-size takes a size of up to 1024M", "write it like 64K or 32M");
-	while (rounded < bytes << shift)
+	if (bytes > MAX_BUFFER_BYTES)
+		refuse("--buffer-size takes 1G at most", "lower the rate of events instead");
+	while (rounded < bytes)
 		rounded *= 2;
 	return rounded;
 }
@@ -155,6 +153,7 @@ static error_t parse_phase(int key, char *argument, struct argp_state *state)
 		tracing->scheduler.flags |= SCHEDULING_EXPLAINS;
 		return 0;
 	case OPTION_COUNTERS:
+		tracing->scheduler.flags |= SCHEDULING_SPLITS;
 		tracing->scheduler.counters = argument;
 		return 0;
 	case OPTION_BUDGET:

@@ -5,6 +5,7 @@
 struct catalog {
 	struct interner definitions[TYPE_LIMIT];
 	VEC(u32) thread_names;
+	u32 stack_generation;
 };
 
 struct catalog *catalog_new(void)
@@ -47,7 +48,9 @@ const u64 *catalog_fields(const struct catalog *catalog, enum field_type kind, u
 {
 	static const u64 none[SCHEMA_MAX_FIELDS];
 
-	return id ? intern_bytes(&catalog->definitions[kind], id) : none;
+	return intern_has(&catalog->definitions[kind], id)
+		       ? intern_bytes(&catalog->definitions[kind], id)
+		       : none;
 }
 
 void catalog_rename_thread(struct catalog *catalog, u32 thread, u32 name)
@@ -60,4 +63,24 @@ u32 catalog_thread_name(const struct catalog *catalog, u32 thread)
 	if (thread < catalog->thread_names.count && catalog->thread_names.items[thread])
 		return catalog->thread_names.items[thread];
 	return catalog_thread(catalog, thread)->name;
+}
+
+void catalog_retain(struct catalog *catalog, enum field_type kind,
+		    bool (*keep)(void *context, u32 id), void *context)
+{
+	interner_retain(&catalog->definitions[kind], keep, context);
+	for (u32 id = 0; id < catalog->thread_names.count; id++)
+		if (!intern_has(&catalog->definitions[TYPE_THREAD], id))
+			catalog->thread_names.items[id] = 0;
+}
+
+void catalog_forget_stacks(struct catalog *catalog)
+{
+	interner_free(&catalog->definitions[TYPE_STACK]);
+	catalog->stack_generation++;
+}
+
+u32 catalog_stack_generation(const struct catalog *catalog)
+{
+	return catalog->stack_generation;
 }

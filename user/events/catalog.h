@@ -40,3 +40,12 @@ DEFINITION_KINDS(CATALOG_ACCESSORS)
 void catalog_rename_thread(struct catalog *catalog, u32 thread, u32 name);
 /* The string id of the thread's latest name. */
 u32 catalog_thread_name(const struct catalog *catalog, u32 thread);
+
+/*
+ * For a capture that never ends. After these, ids are used again and pointers have moved, so
+ * whoever keeps a stack's id across events checks the generation.
+ */
+void catalog_retain(struct catalog *catalog, enum field_type kind,
+		    bool (*keep)(void *context, u32 id), void *context);
+void catalog_forget_stacks(struct catalog *catalog);
+u32 catalog_stack_generation(const struct catalog *catalog);

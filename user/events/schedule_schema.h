@@ -51,4 +51,5 @@ enum scheduling_flags {
 	SCHEDULING_EXPLAINS = 1,
 	SCHEDULING_EVERY_WAIT = 2,
 	SCHEDULING_PROFILES = 4, /* Waits count as samples. */
+	SCHEDULING_SPLITS = 8,	 /* SPLIT events, which come with any other flag too. */
 };

@@ -51,6 +51,10 @@ struct format {
 	void (*diff)(struct output *output, const struct diff *diff);
 };
 
+/* These two run the analysis too, if the output has one. */
+void format_consume(const struct format *format, struct output *output, const struct event *event);
+void format_finish(const struct format *format, struct output *output);
+
 /* NULL, with an error that lists the formats, if there is none of that name. */
 const struct format *format_named(const char *name, struct error *err);
 /* By the file's extension, else text. The path may be NULL. */

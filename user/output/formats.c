@@ -44,3 +44,18 @@ const struct format *format_for_path(const char *path)
 				return formats[i];
 	return &text_format;
 }
+
+void format_consume(const struct format *format, struct output *output, const struct event *event)
+{
+	if (output->analysis)
+		analysis_consume(output->analysis, event);
+	if (format->consume)
+		format->consume(output, event);
+}
+
+void format_finish(const struct format *format, struct output *output)
+{
+	if (output->analysis)
+		analysis_finish(output->analysis);
+	format->finish(output);
+}

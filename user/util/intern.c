@@ -68,8 +68,12 @@ u32 intern(struct interner *interner, const void *bytes, size_t size)
 	struct intern_slot *slot = probe(interner, bytes, size, hash);
 
 	if (!slot->id) {
-		vec_push(&interner->copies, copy(interner, bytes, size));
-		*slot = (struct intern_slot){ hash, interner->copies.count };
+		u32 id = interner->free_ids.count
+				 ? interner->free_ids.items[--interner->free_ids.count]
+				 : interner->copies.count + 1;
+
+		*vec_at(&interner->copies, id - 1) = copy(interner, bytes, size);
+		*slot = (struct intern_slot){ hash, id };
 	}
 	return slot->id;
 }
@@ -79,12 +83,28 @@ u32 intern_find(const struct interner *interner, const void *bytes, size_t size)
 	return interner->capacity ? probe(interner, bytes, size, hash_bytes(bytes, size))->id : 0;
 }
 
+void interner_retain(struct interner *interner, bool (*keep)(void *context, u32 id), void *context)
+{
+	struct interner kept = { .capacity = interner->capacity,
+				 .slots = xcalloc(interner->capacity, sizeof(*kept.slots)) };
+
+	vec_extend(&kept.copies, intern_count(interner));
+	for (u32 id = intern_count(interner); id; id--) {
+		vec_push(&kept.free_ids, id);
+		if (intern_has(interner, id) && keep(context, id))
+			intern(&kept, intern_bytes(interner, id), intern_size(interner, id));
+	}
+	interner_free(interner);
+	*interner = kept;
+}
+
 void interner_free(struct interner *interner)
 {
 	vec_each(block, &interner->blocks)
 		free(*block);
 	vec_free(&interner->blocks);
 	vec_free(&interner->copies);
+	vec_free(&interner->free_ids);
 	free(interner->slots);
 	*interner = (struct interner){};
 }

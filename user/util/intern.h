@@ -12,6 +12,7 @@ struct interner {
 	VEC(void *) blocks;
 	u8 *spare;
 	size_t spare_size;
+	VEC(u32) free_ids;
 	struct intern_slot *slots;
 	size_t capacity;
 };
@@ -19,11 +20,18 @@ struct interner {
 u32 intern(struct interner *interner, const void *bytes, size_t size);
 /* 0 if the bytes were never interned. */
 u32 intern_find(const struct interner *interner, const void *bytes, size_t size);
+/* Frees the strings that `keep` refuses, for later ones to take their numbers. The rest move. */
+void interner_retain(struct interner *interner, bool (*keep)(void *context, u32 id), void *context);
 void interner_free(struct interner *interner);
 
 static inline const void *intern_bytes(const struct interner *interner, u32 id)
 {
 	return interner->copies.items[id - 1] + 1;
+}
+
+static inline bool intern_has(const struct interner *interner, u32 id)
+{
+	return id && interner->copies.items[id - 1];
 }
 
 static inline size_t intern_size(const struct interner *interner, u32 id)

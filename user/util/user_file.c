@@ -31,3 +31,17 @@ bool user_file_clear(int fd)
 {
 	return ftruncate(fd, 0) == 0 || errno == EINVAL;
 }
+
+bool user_directory_make(const char *path, struct error *err)
+{
+	bool made = !mkdir(path, S_IRWXU);
+	scoped_fd fd = made || errno == EEXIST
+			       ? open(path, O_DIRECTORY | O_CLOEXEC | (made ? O_NOFOLLOW : 0))
+			       : -1;
+
+	if (fd < 0 || faccessat(fd, ".", W_OK, AT_EACCESS))
+		return error_set(err, errno, "cannot write in %s", path);
+	if (made)
+		give_to_sudo_user(fd);
+	return true;
+}

@@ -39,6 +39,8 @@ struct stacks {
 	struct table processes;		/* struct process_code, by process id. */
 	VEC(struct missed_walk) missed; /* By walker. */
 	struct record_stack record;	/* The one being resolved. */
+	const struct catalog *catalog;
+	u32 generation; /* The catalog's, when `known` was filled. */
 	struct known_stack known[KNOWN_STACKS];
 };
 
@@ -183,6 +185,10 @@ struct resolved_stack stacks_resolve(struct stacks *stacks, struct thread *threa
 	struct process_code *code = table_put(&stacks->processes, &thread->process->id);
 	u32 stack = 0;
 
+	if (stacks->generation != catalog_stack_generation(stacks->catalog)) {
+		stacks->generation = catalog_stack_generation(stacks->catalog);
+		memset(stacks->known, 0, sizeof(stacks->known));
+	}
 	memcpy(record, sent, offsetof(struct record_stack, words) + sent->word_count * WORD_BYTES);
 	process_code_cut_stale(code, record);
 	if (record->end == WALK_MISSED)
@@ -282,6 +288,7 @@ struct stacks *stacks_new(struct catalog *catalog)
 		.object_gone = object_gone,
 		.free = stacks_free,
 	};
+	stacks->catalog = catalog;
 	stacks->names = frame_names_new(catalog);
 	stacks->generated = generated_names_make();
 	stacks->tables = rule_tables_new();

@@ -19,7 +19,7 @@ _Static_assert((int)WALK_IN_JAVA == STATE_IN_JAVA && (int)WALK_IN_NATIVE == STAT
 /* Most samples repeat the outer frames of earlier ones. */
 struct known_stack {
 	u64 word, data;
-	u32 caller, stack;
+	u32 caller, generation, stack;
 };
 
 struct java_frames {
@@ -118,9 +118,11 @@ u32 java_frames_add(struct java_frames *frames, u32 caller, const u64 *word)
 	u64 data = word[-1];
 	struct known_stack *known =
 		&frames->known[hash_mix(hash_mix(*word, caller), data) % KNOWN_STACKS];
+	u32 generation = catalog_stack_generation(frames->catalog);
 
-	if (known->word != *word || known->data != data || known->caller != caller)
-		*known = (struct known_stack){ *word, data, caller,
+	if (known->word != *word || known->data != data || known->caller != caller ||
+	    known->generation != generation)
+		*known = (struct known_stack){ *word, data, caller, generation,
 					       add_new(frames, caller, frame_word_address(*word),
 						       (union java_frame){ data }) };
 	return known->stack;
