@@ -267,7 +267,8 @@ int serve_main(int argc, char **argv)
 		tracing->scheduler.flags |= SCHEDULING_SPLITS;
 	tracing->has_runtime_cycles = !options.no_jvm;
 	if (!options.no_jvm)
-		vec_push(&tracing->sources, jvm_source_new(&(struct jvm_settings){}));
+		vec_push(&tracing->sources,
+			 jvm_source_new(&(struct jvm_settings){ .is_optional = true }));
 
 	int status = tracing_run(tracing, &server.consumer);
 

@@ -12,6 +12,7 @@
 struct jvm_settings {
 	bool compiler_phases;
 	bool inlining;
+	bool is_optional; /* A target without a JVM is no mistake. */
 };
 
 enum collector {

@@ -280,7 +280,7 @@ static bool jvm_source_finish(struct source *self, struct error *err)
 	table_each(struct watched *, watched, &source->watched)
 		if ((*watched)->jvm)
 			jvm_finish((*watched)->jvm);
-	if (!source->found_any)
+	if (!source->found_any && !source->settings.is_optional)
 		stream_note(capture_stream(source->capture), "No HotSpot JVM ran in the target.");
 	return true;
 }
@@ -290,7 +290,8 @@ static bool jvm_ready(struct source *self, struct error *err)
 	struct jvm_source *source = (struct jvm_source *)self;
 
 	source->has_begun = true;
-	if (source->found_any || !capture_target(source->capture)->pids.count)
+	if (source->found_any || source->settings.is_optional ||
+	    !capture_target(source->capture)->pids.count)
 		return true;
 	error_set(err, 0, "the target has no HotSpot JVM: it maps no libjvm.so with VMStructs");
 	return error_advise(err, "`pgrep java` lists the likely pids, and -a watches every JVM");
