@@ -228,7 +228,7 @@ def test_a_jvm_that_starts_later_is_picked_up_and_its_pause_is_a_trigger(tmp_pat
         with serving("-p", shell.pid, "--slow-pause", "1ms", "--record-dir", tmp_path) as server:
             print("go", file=shell.stdin, flush=True)
             assert shell.stdout.readline() == "ready\n"
-            wait_until(lambda: server.total("phasetrace_jvm_compilations_total") > 0)
+            wait_until(lambda: server.total("phasetrace_jvms") == 1)
             print("go", file=shell.stdin, flush=True)
             path = server.next_recording()
             wait_until(lambda: server.total("phasetrace_jvm_gc_pause_seconds_count") >= 12)

@@ -23,6 +23,7 @@
 	M(CYCLE_IMBALANCE, "phasetrace_cycle_imbalance_seconds_total", COUNTER, \
 	  "The slowest worker's time less the average worker's, summed over cycles.", \
 	  "cycle", "phase", "process") \
+	M(JVMS, "phasetrace_jvms", GAUGE, "JVMs that are being watched.") \
 	M(GC_PAUSE, "phasetrace_jvm_gc_pause_seconds", HISTOGRAM, \
 	  "Duration of garbage collection pauses.", "pause", "process") \
 	M(SAFEPOINT_REACH, "phasetrace_jvm_safepoint_reach_seconds", HISTOGRAM, \

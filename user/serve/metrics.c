@@ -148,6 +148,10 @@ static void consume(void *self, const struct event *event)
 		series_of(metrics, SAMPLES_LOST)->value += event->loss.samples;
 		series_of(metrics, EVENTS_LOST)->value += event->loss.events;
 		break;
+	case EVENT_JVM:
+	case EVENT_JVM_END:
+		series_of(metrics, JVMS)->value += event->kind == EVENT_JVM ? 1 : -1;
+		break;
 	case EVENT_GC_PAUSE:
 		observe(series_of(metrics, GC_PAUSE, text_of(metrics, event->gc_pause.name),
 				  process),
