@@ -18,19 +18,21 @@ LONG_PAUSES = [*G1, "-Xmn64m", "-Dkept=60000"]
 LEAST_PAUSE_US = 5000
 STRETCHES = 12
 STRETCH_S = 1.0
+STRETCH_PAUSES = 8
 CPU_RUNS = 3
 CPU_MEGABYTES = 20_000
 
 
 def pauses_us(log: Path, skipped: int) -> list[float]:
-    found = re.findall(r"Pause Young \(Normal\).* ([\d.]+)ms", log.read_text()[skipped:])
+    found = re.findall(r"Pause Young .* ([\d.]+)ms", log.read_text()[skipped:])
     return [float(milliseconds) * 1000 for milliseconds in found]
 
 
 def quiet_pause_us(log: Path) -> float:
     """The first decile of the next stretch's pauses in the JVM's log: noise only adds time."""
     skipped = log.stat().st_size
-    time.sleep(STRETCH_S)
+    while len(pauses_us(log, skipped)) < STRETCH_PAUSES:
+        time.sleep(STRETCH_S)
     return statistics.quantiles(pauses_us(log, skipped), n=10, method="inclusive")[0]
 
 
