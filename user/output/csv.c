@@ -201,37 +201,40 @@ static void write_finding(const struct output *output, const struct finding *fin
 	write_row(output, &row);
 }
 
-static void write_jvm_event(const struct output *output, const struct event *event, struct row *row)
+static struct row pause_row(const struct output *output, const struct event_gc_pause *pause)
 {
-	row->start_ns = offset(output, event->time_ns);
-	set_thread(output, row, event->thread);
-	write_row(output, row);
+	return (struct row){
+		.table = { "pause" },
+		.name = string(output, pause->name),
+		.cycle = optional(pause->id),
+		.duration_ns = number(pause->duration_ns),
+		.detail = string(output, pause->cause),
+	};
+}
+
+static struct row compilation_row(const struct output *output,
+				  const struct event_compilation *compiled)
+{
+	return (struct row){
+		.table = { "compilation" },
+		.name = string(output, catalog_frame(output->catalog, compiled->method)->function),
+		.duration_ns = number(compiled->duration_ns),
+		.detail = string(output, compiled->compiler),
+	};
 }
 
 static void consume(struct output *output, const struct event *event)
 {
-	const struct event_compilation *compiled = &event->compilation;
+	if (event->kind != EVENT_GC_PAUSE && event->kind != EVENT_COMPILATION)
+		return;
 
-	if (event->kind == EVENT_GC_PAUSE)
-		write_jvm_event(output, event,
-				&(struct row){
-					.table = { "pause" },
-					.name = string(output, event->gc_pause.name),
-					.cycle = optional(event->gc_pause.id),
-					.duration_ns = number(event->gc_pause.duration_ns),
-					.detail = string(output, event->gc_pause.cause),
-				});
-	else if (event->kind == EVENT_COMPILATION)
-		write_jvm_event(
-			output, event,
-			&(struct row){
-				.table = { "compilation" },
-				.name = string(
-					output,
-					catalog_frame(output->catalog, compiled->method)->function),
-				.duration_ns = number(compiled->duration_ns),
-				.detail = string(output, compiled->compiler),
-			});
+	struct row row = event->kind == EVENT_GC_PAUSE
+				 ? pause_row(output, &event->gc_pause)
+				 : compilation_row(output, &event->compilation);
+
+	row.start_ns = offset(output, event->time_ns);
+	set_thread(output, &row, event->thread);
+	write_row(output, &row);
 }
 
 static void write_slow_call(const struct output *output, const struct slow_call *slow)
