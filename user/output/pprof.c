@@ -1,5 +1,4 @@
-#include "output/pprof.h"
-
+/* A gzipped pprof profile, written in one pass so that the file may be any stream. */
 #include <zlib.h>
 
 #include "output/format.h"
@@ -292,10 +291,11 @@ static void pprof_free(struct pprof *pprof)
 	vec_free(&pprof->labels);
 }
 
-void pprof_write(FILE *file, const struct analysis *analysis)
+static void finish(struct output *output)
 {
+	const struct analysis *analysis = output->analysis;
 	scoped(pprof_free) struct pprof pprof = {
-		.file = file,
+		.file = output->file,
 		.catalog = analysis->catalog,
 		.names.catalog = analysis->catalog,
 	};
@@ -315,11 +315,6 @@ void pprof_write(FILE *file, const struct analysis *analysis)
 	}
 	write_strings(&pprof);
 	compress_output(&pprof, Z_FINISH);
-}
-
-static void finish(struct output *output)
-{
-	pprof_write(output->file, output->analysis);
 }
 
 const struct format pprof_format = {
