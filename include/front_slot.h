@@ -1,5 +1,5 @@
 /*
- * A look-up in a hash map costs as much as all the rest of a probe's work. So a hot map has an
+ * A look-up in a hash map is the dearest single step of a probe's program. So a hot map has an
  * array in front of it, in which each key has one possible slot. The first key to want a slot
  * keeps it until user space frees it, and the others go to the hash map.
  */
