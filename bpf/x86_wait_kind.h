@@ -38,7 +38,7 @@ static __always_inline long system_call(struct task_struct *task)
 static __always_inline enum wait_kind blocked_on(struct task_struct *task, __u32 state)
 {
 	bool interruptible = state & TASK_INTERRUPTIBLE;
-	bool for_device = BPF_CORE_READ_BITFIELD(task, in_iowait);
+	bool for_device = BPF_CORE_READ_BITFIELD_PROBED(task, in_iowait);
 
 	if (!task->mm)
 		return for_device ? WAIT_IO : WAIT_OTHER;

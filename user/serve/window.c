@@ -160,6 +160,8 @@ static void drop_old(struct window *window, u64 now_ns)
 	u64 bytes = 0;
 	size_t dropped = 0;
 
+	if (!segments)
+		return;
 	vec_each(segment, &window->segments)
 		bytes += segment_bytes(segment);
 	for (; dropped + 1 < window->segments.count; dropped++) {
@@ -171,8 +173,7 @@ static void drop_old(struct window *window, u64 now_ns)
 		close(segments[dropped].fd);
 	}
 	window->segments.count -= dropped;
-	if (dropped)
-		memmove(segments, segments + dropped, window->segments.count * sizeof(*segments));
+	memmove(segments, segments + dropped, window->segments.count * sizeof(*segments));
 }
 
 bool window_tick(struct window *window, u64 now_ns, struct error *err)

@@ -44,7 +44,7 @@ static const u64 *copy(struct interner *interner, const void *bytes, size_t size
 {
 	size_t needed = sizeof(u64) + roundup(size + 1, sizeof(u64));
 
-	if (needed > interner->spare_size) {
+	if (!interner->spare || needed > interner->spare_size) {
 		interner->spare_size = MAX(needed, BLOCK_BYTES);
 		interner->spare = xcalloc(1, interner->spare_size);
 		vec_push(&interner->blocks, interner->spare);

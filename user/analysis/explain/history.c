@@ -91,7 +91,7 @@ static enum cause cause_of(const struct history *history, const struct event *wa
 		return CAUSE_CROWDED;
 	if (wait->wait.kind == WAIT_RUNQUEUE && wait->wait.other_pid == history->collector_pid)
 		return CAUSE_OBSERVER;
-	return MIN(wait->wait.kind, WAIT_OTHER);
+	return wait->wait.kind < WAIT_KINDS ? wait->wait.kind : CAUSE_BLOCKED;
 }
 
 void history_consume(struct history *history, const struct event *event)

@@ -170,19 +170,17 @@ static const struct moment *trailing_wait(const struct history *history, const s
 /* A barrier inside the phase: a last wait that a working peer ends, or that most workers share. */
 static void trim_trailing_waits(struct stage *stage, const struct history *history)
 {
-	scoped_vec VEC(const struct moment *) waits = {};
 	struct table ends_by_tid = TABLE(u64, u64);
 	size_t waiting = 0;
 
 	vec_each(lane, &stage->lanes) {
-		vec_push(&waits, trailing_wait(history, lane));
-		waiting += *vec_last(&waits) != NULL;
+		waiting += trailing_wait(history, lane) != NULL;
 		*(u64 *)table_put(&ends_by_tid,
 				  &catalog_thread(history->catalog, lane->window.thread)->tid) =
 			lane->last_end_ns;
 	}
 	vec_each(lane, &stage->lanes) {
-		const struct moment *wait = waits.items[lane - stage->lanes.items];
+		const struct moment *wait = trailing_wait(history, lane);
 		const u64 *waker_end_ns =
 			wait ? table_find(&ends_by_tid, &(u64){ wait->other_tid }) : NULL;
 

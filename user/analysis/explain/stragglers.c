@@ -235,7 +235,7 @@ void stragglers_judge(const struct stage_context *context, const struct stage *s
 				     catalog_string(catalog, context->cycle->name));
 	trial.noise_ns = MAX((stage->end_ns - stage->start_ns) / NOISE_SHARE, NOISE_NS);
 	trial.lead_ns = trial.straggler->window.end_ns - peers_median(&trial, peer->window.end_ns);
-	trial.imbalance_ns = ends.max - ends.sum / ends.count;
+	trial.imbalance_ns = ends.max - (u64)spread_average(&ends);
 	count_stage(trial.subject, stage, catalog);
 	judge_run(&trial);
 }
