@@ -2,7 +2,7 @@
 
 files = $(sort $(shell find bpf include vmlinux user tests -type f -name '$1'))
 C_FAMILY = $(call files,*.[ch]) $(call files,*.cc)
-SHELL_SCRIPTS = $(shell grep -rlIE '^#!.*\b(ba)?sh$$' .ci packaging tests)
+SHELL_SCRIPTS = $(shell grep -rlIE '^#!.*\b(ba)?sh$$' .ci packaging tests) packaging/completion.bash
 TYPED_PYTHON = $(wildcard tests/bench/*.py tests/vm/*.py)
 TIDY_STAMPS = $(patsubst %,$(BUILD)/tidy/%.ok,$(call files,*.c) $(call files,*.cc))
 

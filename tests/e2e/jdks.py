@@ -4,6 +4,7 @@ import functools
 import hashlib
 import os
 import re
+import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,6 +39,16 @@ class Jdk:
 DEBIAN = Jdk(DEBIAN_HOME)
 # `make test-jdks` names the others.
 UNDER_TEST = [Jdk(Path(home)) for home in os.environ.get("PHASETRACE_JDKS", "").split()] or [DEBIAN]
+
+
+def private_jdk(directory):
+    """Debian's JDK as links, with copies of the files from which it works out where it is."""
+    home = directory / "jdk"
+    subprocess.run(["cp", "--archive", "--symbolic-link", DEBIAN.home, home], check=True)
+    for name in ["bin/java", "lib/libjli.so", "lib/server/libjvm.so"]:
+        (home / name).unlink()
+        shutil.copy(DEBIAN.home / name, home / name)
+    return Jdk(home)
 
 
 def classes(name):

@@ -15,7 +15,7 @@ import pytest
 
 import jvm_logs
 from harness import PHASETRACE, TIMEOUT, attached, run, started, trace, wait_until
-from jdks import DEBIAN, Jdk
+from jdks import DEBIAN, Jdk, private_jdk
 
 G1 = ["-XX:+UseG1GC", "-Xms40m", "-Xmx40m", "-Xmn8m"]
 TWO_WORKERS = ["-XX:ParallelGCThreads=2", "-XX:-UseDynamicNumberOfGCThreads"]
@@ -137,16 +137,6 @@ def children(pid):
 def only_child(pid):
     (child,) = children(pid)
     return child
-
-
-def private_jdk(directory):
-    """Debian's JDK as links, with copies of the files from which it works out where it is."""
-    home = directory / "jdk"
-    subprocess.run(["cp", "--archive", "--symbolic-link", DEBIAN.home, home], check=True)
-    for name in ["bin/java", "lib/libjli.so", "lib/server/libjvm.so"]:
-        (home / name).unlink()
-        shutil.copy(DEBIAN.home / name, home / name)
-    return Jdk(home)
 
 
 def test_a_jvm_in_a_container(tmp_path):

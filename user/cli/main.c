@@ -2,6 +2,8 @@
 
 #include "cli/cli.h"
 
+#define VERSION "0.1.0"
+
 static const struct command {
 	const char *name;
 	int (*run)(int argc, char **argv);
@@ -28,7 +30,8 @@ static void print_help(FILE *out)
 	      "  phasetrace time deflate -- pigz -k big.tar\n"
 	      "  phasetrace sample -d 10s -w run.ptr -p 812\n"
 	      "  phasetrace report --format folded run.ptr\n"
-	      "\n`phasetrace COMMAND --help` lists a command's options.\n",
+	      "\n`phasetrace COMMAND --help` lists a command's options.\n"
+	      "`phasetrace --version` prints the version.\n",
 	      out);
 }
 
@@ -54,6 +57,10 @@ int main(int argc, char **argv)
 	if (text_equal(argv[1], "--help") || text_equal(argv[1], "-h") ||
 	    text_equal(argv[1], "help")) {
 		print_help(stdout);
+		return EXIT_SUCCESS;
+	}
+	if (text_equal(argv[1], "--version") || text_equal(argv[1], "-V")) {
+		puts("phasetrace " VERSION);
 		return EXIT_SUCCESS;
 	}
 	for (const struct command *command = commands; command->name; command++) {
