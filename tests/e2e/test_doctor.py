@@ -42,6 +42,11 @@ def test_root_can_do_the_main_job_and_the_rest_is_as_the_kernel_says():
     assert ("sample rate" in working) == (rate >= 10000)
 
 
+def test_a_seccomp_filter_of_our_own_does_not_change_the_verdict_on_the_trampoline():
+    filtered = ["strace", "-f", "--seccomp-bpf", "--trace=mount", "-o", "/dev/null"]
+    assert examine(*filtered)[1]["trampoline"] == examine()[1]["trampoline"]
+
+
 def test_without_privileges_it_still_checks_what_it_can(public):
     status, findings = examine(*as_user(NOBODY), program=public / "phasetrace")
     assert status == 1
