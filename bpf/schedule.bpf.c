@@ -52,10 +52,57 @@ static __always_inline __u64 cpu_counter(__u32 index)
 	return value < 0 ? 0 : value;
 }
 
+static __always_inline const struct rq *cpu_queue(struct task_struct *task)
+{
+	return bpf_core_field_exists(task->se.cfs_rq) ? BPF_CORE_READ(task, se.cfs_rq, rq) : NULL;
+}
+
+/*
+ * The time that the task's CPU has lost to the hypervisor and to interrupts, where the kernel
+ * leaves that out of threads' CPU clocks. To the thread it is a wait for the CPU like any other.
+ */
+static __always_inline __u64 cpu_stolen_ns(struct task_struct *task)
+{
+	const struct rq *queue = cpu_queue(task);
+
+	return (bpf_core_field_exists(queue->prev_steal_time_rq)
+			? BPF_CORE_READ(queue, prev_steal_time_rq)
+			: 0) +
+	       (bpf_core_field_exists(queue->prev_irq_time) ? BPF_CORE_READ(queue, prev_irq_time)
+							    : 0);
+}
+
+/* What a CPU counts is the thread's from when it arrives (-1) until it leaves (1). */
 static __always_inline void shift_counters(struct schedule *schedule, __s64 sign)
 {
 	for (__u32 i = 0; i < MAX_COUNTERS && i < counter_count; i++)
 		schedule->counter_offsets[i] += sign * cpu_counter(i);
+}
+
+/* Of a thread that is running. The kernel can skip a program, and so hide a switch from us. */
+static __always_inline bool arrival_was_missed(const struct schedule *schedule)
+{
+	return schedule->wait.header.time_ns;
+}
+
+/* The wake-up can come while the thread is still on its way out. */
+static __always_inline __u64 woken_at_ns(const struct record_wait *wait)
+{
+	return wait->woken_ns > wait->header.time_ns ? wait->woken_ns : wait->header.time_ns;
+}
+
+static __always_inline __u64 missed_arrival_ns(const struct schedule *schedule,
+					       struct task_struct *task)
+{
+	__u64 woken_ns = woken_at_ns(&schedule->wait);
+
+	if (!bpf_core_field_exists(task->sched_info.last_arrival) || !schedule->queue_clock_ns)
+		return woken_ns;
+
+	__u64 arrival_ns = schedule->wait.header.time_ns + task->sched_info.last_arrival -
+			   schedule->queue_clock_ns;
+
+	return arrival_ns > woken_ns && arrival_ns < bpf_ktime_get_ns() ? arrival_ns : woken_ns;
 }
 
 /* The span program may sleep, and so cannot read counters. This one runs just before it. */
@@ -70,7 +117,8 @@ int on_counted_site(void *ctx)
 		volatile __u64 *offset = &schedule->counter_offsets[i];
 		__u64 before = *offset;
 
-		schedule->counters[i] = before + cpu_counter(i);
+		schedule->counters[i] =
+			before + (arrival_was_missed(schedule) ? 0 : cpu_counter(i));
 		/* We were preempted in between, and that will not happen twice in a row. */
 		if (*offset != before)
 			schedule->counters[i] = *offset + cpu_counter(i);
@@ -93,6 +141,16 @@ __noinline int gauges_advance(struct gauges *gauges)
 	for (int i = 0; i < MAX_COUNTERS; i++)
 		values[GAUGE_COUNTER + i] =
 			(schedule ? schedule->counters[i] : 0) - values[GAUGE_COUNTER + i];
+	if (schedule && arrival_was_missed(schedule)) {
+		__u64 woken_ns = woken_at_ns(&schedule->wait), kind = schedule->wait.kind;
+
+		values[WAIT_RUNQUEUE] += missed_arrival_ns(schedule, task) - woken_ns;
+		if (kind < WAIT_KINDS)
+			values[kind] += woken_ns - schedule->wait.header.time_ns;
+	} else {
+		values[WAIT_RUNQUEUE] +=
+			cpu_stolen_ns(task) - (schedule ? schedule->stolen_at_arrival_ns : 0);
+	}
 	values[GAUGE_FAULTS] = task->min_flt + task->maj_flt - values[GAUGE_FAULTS];
 	values[GAUGE_SWITCHES] = task->nvcsw + task->nivcsw - values[GAUGE_SWITCHES];
 	values[GAUGE_MIGRATIONS] = task->se.nr_migrations - values[GAUGE_MIGRATIONS];
@@ -136,40 +194,6 @@ static __always_inline bool may_take_stack(struct schedule *schedule, __u64 now_
 	return true;
 }
 
-static __always_inline void leave_cpu(void *ctx, struct task_struct *task, __u32 state)
-{
-	__u64 key = (__u64)task;
-	/* A thread that has been in no phase yet has no state, and needs none. */
-	const struct thread_state *thread =
-		send_every_wait ? current_thread() : bpf_map_lookup_elem(&threads, &key);
-	struct schedule *schedule = thread ? hash_find_or_add(&schedules, &key) : NULL;
-
-	if (!schedule || task->flags & PF_EXITING)
-		return;
-
-	struct record_wait *wait = &schedule->wait;
-	struct open_phases phases = {};
-	__u64 now_ns = bpf_ktime_get_ns();
-
-	shift_counters(schedule, 1);
-	if (!send_no_wait)
-		open_phases_find(user_registers(task)->sp, user_registers(task)->r14, &phases);
-	schedule->process = thread->process;
-	wait->header = record_header(RECORD_WAIT, thread, now_ns);
-	wait->kind = state ? blocked_on(task, state) : WAIT_RUNQUEUE;
-	wait->nest = phases.nest;
-	wait->cycle = phases.cycle;
-	wait->holder = (struct other_thread){};
-	if (!state) {
-		wait->woken_ns = now_ns;
-		become_ready(schedule, task);
-	}
-	if (!send_no_wait && (send_every_wait || phases.nest || phases.cycle) &&
-	    may_take_stack(schedule, now_ns))
-		stack_send(ctx, thread, record_header(RECORD_WAIT_STACK, thread, now_ns),
-			   STACK_FROM_KERNEL);
-}
-
 /* This costs an untraced thread something only after it has run for a good while. */
 static __always_inline void note_long_run(struct task_struct *task)
 {
@@ -189,10 +213,82 @@ static __always_inline void name_holder(struct record_wait *wait, struct task_st
 {
 	const struct long_run *run = array_at(&long_runs, 0);
 
-	if (run && run->end_ns > wait->woken_ns)
+	if (run && run->end_ns > woken_at_ns(wait))
 		wait->holder = run->thread;
 	else if (previous->pid)
 		name_task(&wait->holder, previous);
+}
+
+static __noinline void end_wait(struct schedule *schedule, __u64 resumed_ns)
+{
+	struct record_wait *wait = &schedule->wait;
+	__u64 left_ns = wait->header.time_ns, woken_ns = woken_at_ns(wait), kind = wait->kind;
+
+	wait->woken_ns = woken_ns < resumed_ns ? woken_ns : resumed_ns;
+
+	__u64 ready_ns = resumed_ns - wait->woken_ns;
+	__u64 throttled_ns =
+		throttle_clock_ns((void *)schedule->run_queue) - schedule->throttle_clock_ns;
+
+	wait->throttled_ns = throttled_ns < ready_ns ? throttled_ns : ready_ns;
+	wait->resumed_ns = resumed_ns;
+	wait->cpu = bpf_get_smp_processor_id();
+	if (kind < WAIT_KINDS)
+		schedule->waited_ns[kind] += wait->woken_ns - left_ns;
+	schedule->waited_ns[WAIT_THROTTLED] += wait->throttled_ns;
+	schedule->waited_ns[WAIT_RUNQUEUE] += ready_ns - wait->throttled_ns;
+	if (!send_no_wait && resumed_ns - left_ns >= LEAST_WAIT_NS &&
+	    (send_every_wait || wait->nest || wait->cycle ||
+	     (has_cycles && cycle_newest(schedule->process))) &&
+	    !ring_send(wait, sizeof(*wait), SEND_BULK))
+		count_lost_event();
+	wait->header.time_ns = 0;
+}
+
+static __always_inline void end_run(struct schedule *schedule, struct task_struct *task)
+{
+	if (arrival_was_missed(schedule)) {
+		end_wait(schedule, missed_arrival_ns(schedule, task));
+		return;
+	}
+	schedule->waited_ns[WAIT_RUNQUEUE] += cpu_stolen_ns(task) - schedule->stolen_at_arrival_ns;
+	shift_counters(schedule, 1);
+}
+
+static __always_inline void leave_cpu(void *ctx, struct task_struct *task, __u32 state)
+{
+	__u64 key = (__u64)task;
+	/* A thread that has been in no phase yet has no state, and needs none. */
+	const struct thread_state *thread =
+		send_every_wait ? current_thread() : bpf_map_lookup_elem(&threads, &key);
+	struct schedule *schedule = thread ? hash_find_or_add(&schedules, &key) : NULL;
+
+	if (!schedule || task->flags & PF_EXITING)
+		return;
+
+	struct record_wait *wait = &schedule->wait;
+	const struct rq *queue = cpu_queue(task);
+	struct open_phases phases = {};
+	__u64 now_ns = bpf_ktime_get_ns();
+
+	end_run(schedule, task);
+	schedule->queue_clock_ns = BPF_CORE_READ(queue, clock);
+	if (!send_no_wait)
+		open_phases_find(user_registers(task)->sp, user_registers(task)->r14, &phases);
+	schedule->process = thread->process;
+	wait->header = record_header(RECORD_WAIT, thread, now_ns);
+	wait->kind = state ? blocked_on(task, state) : WAIT_RUNQUEUE;
+	wait->nest = phases.nest;
+	wait->cycle = phases.cycle;
+	wait->holder = (struct other_thread){};
+	if (!state) {
+		wait->woken_ns = now_ns;
+		become_ready(schedule, task);
+	}
+	if (!send_no_wait && (send_every_wait || phases.nest || phases.cycle) &&
+	    may_take_stack(schedule, now_ns))
+		stack_send(ctx, thread, record_header(RECORD_WAIT_STACK, thread, now_ns),
+			   STACK_FROM_KERNEL);
 }
 
 static __always_inline void regain_cpu(struct task_struct *task, struct task_struct *previous)
@@ -201,37 +297,10 @@ static __always_inline void regain_cpu(struct task_struct *task, struct task_str
 
 	if (!schedule || !schedule->wait.header.time_ns)
 		return;
-
-	struct record_wait *wait = &schedule->wait;
-	__u64 left_ns = wait->header.time_ns, now_ns = bpf_ktime_get_ns(), kind = wait->kind;
-
-	/* The wake-up can come while the thread is still on its way out. */
-	if (wait->woken_ns < left_ns)
-		wait->woken_ns = left_ns;
-	if (wait->woken_ns > now_ns)
-		wait->woken_ns = now_ns;
-
-	__u64 ready_ns = now_ns - wait->woken_ns;
-	__u64 throttled_ns =
-		throttle_clock_ns((void *)schedule->run_queue) - schedule->throttle_clock_ns;
-
-	wait->throttled_ns = throttled_ns < ready_ns ? throttled_ns : ready_ns;
-	wait->resumed_ns = now_ns;
-	wait->cpu = bpf_get_smp_processor_id();
-	if (kind < WAIT_KINDS)
-		schedule->waited_ns[kind] += wait->woken_ns - left_ns;
-	schedule->waited_ns[WAIT_THROTTLED] += wait->throttled_ns;
-	schedule->waited_ns[WAIT_RUNQUEUE] += ready_ns - wait->throttled_ns;
+	name_holder(&schedule->wait, previous);
+	end_wait(schedule, bpf_ktime_get_ns());
+	schedule->stolen_at_arrival_ns = cpu_stolen_ns(task);
 	shift_counters(schedule, -1);
-
-	if (!send_no_wait && now_ns - left_ns >= LEAST_WAIT_NS &&
-	    (send_every_wait || wait->nest || wait->cycle ||
-	     (has_cycles && cycle_newest(schedule->process)))) {
-		name_holder(wait, previous);
-		if (!ring_send(wait, sizeof(*wait), SEND_BULK))
-			count_lost_event();
-	}
-	wait->header.time_ns = 0;
 }
 
 SEC("tp_btf/sched_switch")

@@ -50,6 +50,8 @@ struct schedule {
 	__u64 counters[MAX_COUNTERS]; /* The thread's own, at its latest probe. */
 	__u64 run_queue;	      /* The cfs_rq that it became ready on, and */
 	__u64 throttle_clock_ns;      /* how long that had been throttled by then. */
+	__u64 stolen_at_arrival_ns;
+	__u64 queue_clock_ns; /* The scheduler's own clock, when the wait began. */
 	__u64 stacks_paid_until_ns;
 	__u32 process;
 	__u32 padding;

@@ -17,12 +17,15 @@ lint-format:
 
 lint-tidy: $(TIDY_STAMPS)
 
+# Paths explored in each function. The default takes ten times as long.
+ANALYZER_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=15000
 TIDY_FLAGS = $(USER_FLAGS)
 $(BUILD)/tidy/bpf/%: TIDY_FLAGS = $(BPF_FLAGS)
 $(BUILD)/tidy/%.cc.ok: TIDY_FLAGS = -std=gnu++17 $(WARNINGS)
 $(BUILD)/tidy/%.ok: % .clang-tidy | $(SKELETON)
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(TIDY_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@clang-tidy --quiet $< -- $(TIDY_FLAGS) $(ANALYZER_BUDGET) >$@.log 2>&1 || \
+		{ cat $@.log; exit 1; }
 	@touch $@
 
 lint-python:

@@ -80,7 +80,18 @@ struct bpf_perf_event_data_kern {
 	struct perf_event *event;
 };
 
+struct sched_info {
+	unsigned long long last_arrival;
+};
+
+struct rq {
+	__u64 clock;
+	__u64 prev_steal_time_rq;
+	__u64 prev_irq_time;
+};
+
 struct cfs_rq {
+	struct rq *rq;
 	__u64 throttled_clock_pelt_time;
 	__u64 throttled_clock_self_time; /* From Linux 6.5. */
 };
@@ -107,6 +118,7 @@ struct task_struct {
 	struct mm_struct *mm;
 	unsigned in_iowait : 1;
 	struct sched_entity se;
+	struct sched_info sched_info;
 	unsigned long min_flt;
 	unsigned long maj_flt;
 	unsigned long nvcsw;

@@ -8,8 +8,8 @@ from pathlib import Path
 from harness import attached, started
 from jdks import DEBIAN
 
-G1 = ["-XX:+UseG1GC", "-XX:ParallelGCThreads=2", "-XX:-UseDynamicNumberOfGCThreads", "-Xms512m",
-      "-Xmn96m", "-XX:SurvivorRatio=2"]
+G1 = ["-XX:+UseG1GC", "-XX:ParallelGCThreads=2", "-XX:-UseDynamicNumberOfGCThreads", "-Xms256m",
+      "-Xmn96m", "-XX:SurvivorRatio=2", "-XX:+AlwaysPreTouch"]
 
 
 def explain(tmp_path, mode, flags, disturb=lambda jvm: contextlib.nullcontext()):

@@ -26,7 +26,8 @@ static u32 process_of(const struct jvms *jvms, u32 thread)
 static bool can_be_unbalanced(const struct cycle_row *row)
 {
 	return !(row->flags & (ROW_SERIAL | ROW_COUNT | ROW_INSTANT)) && row->spread.count > 1 &&
-	       !strstr(row->name, "Termination") && !text_starts(row->name, "GC Worker ");
+	       row->kind != ROW_KIND_SPLIT && !strstr(row->name, "Termination") &&
+	       !text_starts(row->name, "GC Worker ");
 }
 
 static void on_cycle(void *self, const struct cycle *cycle)

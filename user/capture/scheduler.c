@@ -142,6 +142,21 @@ static void emit_wait(struct scheduler *scheduler, struct thread *thread,
 	}
 }
 
+/* The innermost frames are those of our own hook. */
+static u32 from_the_scheduler(const struct catalog *catalog, u32 stack)
+{
+	for (u32 outer = stack; outer; outer = catalog_stack(catalog, outer)->caller) {
+		const struct def_frame *frame =
+			catalog_frame(catalog, catalog_stack(catalog, outer)->frame);
+
+		if (frame->kind != FRAME_KERNEL)
+			break;
+		if (text_equal(catalog_string(catalog, frame->function), "__schedule"))
+			return outer;
+	}
+	return stack;
+}
+
 static void on_record(struct source *source, struct thread *thread,
 		      const struct record_header *record, size_t size)
 {
@@ -152,11 +167,12 @@ static void on_record(struct source *source, struct thread *thread,
 	} else if (thread && record->kind == RECORD_WAIT) {
 		emit_wait(scheduler, thread, (const struct record_wait *)record);
 	} else if (thread && record->kind == RECORD_WAIT_STACK) {
+		const struct catalog *catalog = capture_stream(scheduler->capture)->catalog;
 		struct waiter *waiter = table_put(&scheduler->waiters, &thread->id);
 
 		waiter->stack = stacks_resolve(capture_stacks(scheduler->capture), thread, record);
-		waiter->stack_generation =
-			catalog_stack_generation(capture_stream(scheduler->capture)->catalog);
+		waiter->stack.stack = from_the_scheduler(catalog, waiter->stack.stack);
+		waiter->stack_generation = catalog_stack_generation(catalog);
 		waiter->stack_ns = record->time_ns;
 	}
 }

@@ -193,7 +193,7 @@ static void write_finding(const struct output *output, const struct finding *fin
 		.table = { "finding" },
 		.name = { finding->phase },
 		.count = number(finding->inquiry->occurrences),
-		.sum_ns = number(finding->inquiry->excess_ns),
+		.sum_ns = number(finding->excess_ns),
 		.detail = { sentence },
 	};
 

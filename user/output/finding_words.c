@@ -102,7 +102,7 @@ static void put_cpu_wait(FILE *out, const struct catalog *catalog, const struct 
 
 static void put_place(FILE *out, const struct catalog *catalog, const struct finding *finding)
 {
-	for (u32 i = 0; i < MIN(finding->function_count, FUNCTIONS_NAMED); i++)
+	for (u32 i = 0; i < MIN(finding->separate_count, FUNCTIONS_NAMED); i++)
 		fprintf(out, "%s%s",
 			i				     ? " and "
 			: finding->cause == CAUSE_LATE_START ? ", from "
@@ -135,7 +135,7 @@ char *finding_sentence(const struct catalog *catalog, const struct finding *find
 	FILE *out = open_memstream(&text, &size);
 
 	put_symptom(out, catalog, finding);
-	fprintf(out, ": %s of that %s", percent_text(inquiry->excess_ns, inquiry->delay_ns).text,
+	fprintf(out, ": %s of that %s", percent_text(finding->excess_ns, inquiry->delay_ns).text,
 		causes[finding->cause].words);
 	if (cause_is_cpu_wait(finding->cause))
 		put_cpu_wait(out, catalog, finding);
@@ -179,8 +179,7 @@ void finding_remarks(const struct analysis *analysis, struct sentences *remarks)
 			remarks,
 			xasprintf(
 				"Tracing itself delayed %s by %s in all, as the collector found no idle CPU.",
-				finding->subject->name,
-				duration_text(finding->inquiry->excess_ns).text));
+				finding->subject->name, duration_text(finding->excess_ns).text));
 	vec_each(finding, &findings->crowded)
 		vec_push(
 			remarks,

@@ -25,7 +25,7 @@ static void write_finding(struct json *json, const struct catalog *catalog,
 	json_string_if(json, "cycle", finding->subject->cycle_name ?: "");
 	json_worker_keys(json, catalog, finding->worker);
 	json_bool(json, "same_worker", finding->is_one_worker);
-	json_number(json, "excess_ns", finding->inquiry->excess_ns);
+	json_number(json, "excess_ns", finding->excess_ns);
 	json_number(json, "occurrences", finding->inquiry->occurrences);
 	json_number(json, "out_of", finding->subject->population);
 	json_string(json, "cause", finding_cause_name(finding));

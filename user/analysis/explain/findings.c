@@ -14,9 +14,10 @@
 #define OUTLIER_FACTOR 5
 #define OUTLIER_NS (50 * NS_PER_MS)
 #define MAJORITY 0.6
-/* Extra running time is page faults if they explain this much of it. None takes less than this. */
-#define FAULT_SHARE 0.35
-#define LEAST_FAULT_NS 500
+/* Extra running time is split between page faults and work if each has this much of it. */
+#define LEAST_PART 0.3
+/* No fault takes less. */
+#define LEAST_FAULT_NS 250
 
 static bool is_large(const struct subject *subject, enum cause cause, const struct inquiry *inquiry)
 {
@@ -38,19 +39,20 @@ static bool is_outlier(const struct subject *subject, const struct inquiry *inqu
 			OUTLIER_FACTOR * distribution_percentile(&subject->durations, 50));
 }
 
-/* A minor fault never leaves the CPU, and so shows as running. */
-static bool is_page_faults(const struct inquiry *inquiry, const struct suspects *suspects)
+/* A minor fault never leaves the CPU, and so is part of the running time. */
+static double share_of_faults(const struct inquiry *inquiry, const struct suspects *suspects)
 {
 	double extra_share = (double)inquiry->excess_ns / MAX(inquiry->cause_ns, 1);
 	double sampled = suspects->fault_share - suspects->usual_fault_share * (1 - extra_share);
 	u64 extra_faults = inquiry->faults.own - MIN(inquiry->faults.own, inquiry->faults.usual);
+	double share = MAX(sampled / extra_share,
+			   (double)extra_faults * LEAST_FAULT_NS / inquiry->excess_ns);
 
-	return sampled >= FAULT_SHARE * extra_share ||
-	       extra_faults * LEAST_FAULT_NS >= FAULT_SHARE * inquiry->excess_ns;
+	return share < LEAST_PART ? 0 : share > 1 - LEAST_PART ? 1 : share;
 }
 
 static struct finding describe(const struct subject *subject, enum cause cause,
-			       const struct profile *profile)
+			       const struct catalog *catalog)
 {
 	const struct inquiry *inquiry = subject->inquiries[cause];
 	struct vote worker = votes_top(&inquiry->workers), culprit = votes_top(&inquiry->culprits);
@@ -59,8 +61,9 @@ static struct finding describe(const struct subject *subject, enum cause cause,
 		.subject = subject,
 		.inquiry = inquiry,
 		.cause = cause,
+		.excess_ns = inquiry->excess_ns,
 		.phase = (const char *)votes_top(&inquiry->phases).key[0],
-		.worker = worker_of(profile->catalog, worker.key[0], worker.key[1]),
+		.worker = worker_of(catalog, worker.key[0], worker.key[1]),
 		.worker_occurrences = worker.count,
 		.is_one_worker = votes_share(&inquiry->workers, worker) >= MAJORITY,
 		.cpu = votes_share(&inquiry->cpus, cpu) >= MAJORITY ? present(cpu.key[0]) : 0,
@@ -70,19 +73,39 @@ static struct finding describe(const struct subject *subject, enum cause cause,
 	if (votes_share(&inquiry->culprits, culprit) >= MAJORITY / 2)
 		finding.culprit =
 			(struct culprit){ culprit.key[0], culprit.key[0] >> 32, culprit.key[1] };
-	/* Where a thread happened to lose its CPU says nothing of why. */
-	if (cause == CAUSE_THROTTLED || cause_is_cpu_wait(cause))
-		return finding;
+	return finding;
+}
 
-	struct suspects suspects = suspects_find(subject, inquiry, profile);
+/* Adds the functions, and tells page faults from work. */
+static void file_finding(struct finding_list *list, struct finding finding,
+			 const struct profile *profile)
+{
+	/* Where a thread happened to lose its CPU says nothing of why. */
+	if (finding.cause == CAUSE_THROTTLED || cause_is_cpu_wait(finding.cause)) {
+		vec_push(list, finding);
+		return;
+	}
+
+	struct suspects suspects = suspects_find(finding.subject, finding.inquiry, profile);
 
 	finding.function_count = MIN(suspects.functions.count, FINDING_MAX_FUNCTIONS);
+	finding.separate_count = MIN(suspects.separate_count, finding.function_count);
 	for (u32 i = 0; i < finding.function_count; i++)
 		finding.functions[i] = suspects.functions.items[i];
-	if (cause == CAUSE_WORK && is_page_faults(inquiry, &suspects))
-		finding.cause = CAUSE_FAULTS;
+
+	struct finding faults = finding;
+
+	faults.cause = CAUSE_FAULTS;
+	faults.excess_ns =
+		finding.cause == CAUSE_WORK
+			? (u64)(finding.excess_ns * share_of_faults(finding.inquiry, &suspects))
+			: 0;
+	finding.excess_ns -= faults.excess_ns;
+	if (finding.excess_ns)
+		vec_push(list, finding);
+	if (faults.excess_ns)
+		vec_push(list, faults);
 	vec_free(&suspects.functions);
-	return finding;
 }
 
 static bool is_inside(const struct catalog *catalog, u32 nest, const char *phase)
@@ -111,8 +134,22 @@ static int largest_first(const void *a, const void *b)
 {
 	const struct finding *left = a, *right = b;
 
-	return COMPARE(right->inquiry->excess_ns, left->inquiry->excess_ns)
+	return COMPARE(right->excess_ns, left->excess_ns)
 		       ?: strcmp(left->phase, right->phase) ?: COMPARE(left->cause, right->cause);
+}
+
+static struct finding_list *list_for(struct findings *findings, const struct subject *subject,
+				     enum cause cause)
+{
+	const struct inquiry *inquiry = subject->inquiries[cause];
+
+	if (cause == CAUSE_OBSERVER)
+		return &findings->observed;
+	if (cause == CAUSE_CROWDED && subject->kind == SUBJECT_STAGE)
+		return &findings->crowded;
+	return inquiry->occurrences >= LEAST_OCCURRENCES || is_outlier(subject, inquiry)
+		       ? &findings->certain
+		       : &findings->thin;
 }
 
 void findings_draw(struct findings *findings, const struct subjects *subjects,
@@ -129,17 +166,8 @@ void findings_draw(struct findings *findings, const struct subjects *subjects,
 			    is_explained_further_in(subjects, subject, cause, profile->catalog))
 				continue;
 
-			struct finding finding = describe(subject, cause, profile);
-
-			if (cause == CAUSE_OBSERVER)
-				vec_push(&findings->observed, finding);
-			else if (cause == CAUSE_CROWDED && subject->kind == SUBJECT_STAGE)
-				vec_push(&findings->crowded, finding);
-			else if (inquiry->occurrences >= LEAST_OCCURRENCES ||
-				 is_outlier(subject, inquiry))
-				vec_push(&findings->certain, finding);
-			else
-				vec_push(&findings->thin, finding);
+			file_finding(list_for(findings, subject, cause),
+				     describe(subject, cause, profile->catalog), profile);
 		}
 	}
 	vec_sort(&findings->certain, largest_first);

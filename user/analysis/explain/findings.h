@@ -18,6 +18,7 @@ struct finding {
 	const struct subject *subject;
 	const struct inquiry *inquiry;
 	enum cause cause;
+	u64 excess_ns; /* The inquiry's, or the part of it that is this cause's. */
 	const char *phase;
 	struct worker worker; /* The one with the most excess, */
 	u64 worker_occurrences;
@@ -26,14 +27,22 @@ struct finding {
 	u64 cpu;			      /* OPTIONAL: the one that most of it was on. */
 	u32 functions[FINDING_MAX_FUNCTIONS]; /* Strings, the most telling first. */
 	u32 function_count;
-	u32 stack; /* The heaviest. */
+	u32 separate_count; /* How many of the first are different places, not each other's callers.
+			     */
+	u32 stack;	    /* The heaviest. */
+};
+
+struct finding_list {
+	struct finding *items;
+	size_t count;
+	size_t capacity;
 };
 
 struct findings {
-	VEC(struct finding) certain;  /* The largest excess first. */
-	VEC(struct finding) thin;     /* Large, but seen too seldom to tell from chance. */
-	VEC(struct finding) crowded;  /* Pools whose workers waited for each other's CPUs. */
-	VEC(struct finding) observed; /* Waits for a CPU that the collector had. */
+	struct finding_list certain;  /* The largest excess first. */
+	struct finding_list thin;     /* Large, but seen too seldom to tell from chance. */
+	struct finding_list crowded;  /* Pools whose workers waited for each other's CPUs. */
+	struct finding_list observed; /* Waits for a CPU that the collector had. */
 };
 
 void findings_draw(struct findings *findings, const struct subjects *subjects,

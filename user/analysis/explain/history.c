@@ -5,6 +5,7 @@
 
 /* A cycle settles half a minute after its end, and may itself be long. */
 #define KEPT_NS (120 * NS_PER_S)
+#define MAX_REORDER 1024
 #define MAX_MOMENTS_A_THREAD (256 * 1024)
 
 struct thread_history {
@@ -69,13 +70,23 @@ static void add(struct history *history, u32 thread, struct moment moment)
 {
 	struct thread_history *own = table_put(&history->by_thread, &thread);
 
-	/* A sample can fall in the last instants of a switch. Searches need the order. */
-	if (own->moments.count)
-		moment.start_ns = MAX(moment.start_ns, vec_last(&own->moments)->end_ns);
-	moment.end_ns = MAX(moment.end_ns, moment.start_ns);
 	if (own->moments.count == MAX_MOMENTS_A_THREAD)
 		forget_first(own, MAX_MOMENTS_A_THREAD / 4);
-	vec_push(&own->moments, moment);
+
+	/* A wait whose end BPF missed is sent late, after the samples that followed it. */
+	size_t place = own->moments.count;
+
+	while (place && own->moments.count - place < MAX_REORDER &&
+	       own->moments.items[place - 1].start_ns >= moment.end_ns)
+		place--;
+	/* A sample can also fall in the last instants of a switch. Searches need the order. */
+	if (place)
+		moment.start_ns = MAX(moment.start_ns, own->moments.items[place - 1].end_ns);
+	moment.end_ns = MAX(moment.end_ns, moment.start_ns);
+	vec_extend(&own->moments, 1);
+	memmove(own->moments.items + place + 1, own->moments.items + place,
+		(own->moments.count - 1 - place) * sizeof(moment));
+	own->moments.items[place] = moment;
 
 	history->now_ns = MAX(history->now_ns, moment.end_ns);
 	if (history->now_ns - history->trimmed_ns > KEPT_NS + KEPT_NS / 4)

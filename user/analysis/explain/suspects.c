@@ -14,6 +14,13 @@ struct function_times {
 
 typedef VEC(u32) path_t;
 
+/* Whoever keeps faulting pages in also pays for giving them back. */
+static bool handles_faults(const char *kernel_function)
+{
+	return strstr(kernel_function, "exc_page_fault") || strstr(kernel_function, "munmap") ||
+	       strstr(kernel_function, "madvise");
+}
+
 /* Gives a stack's user functions, leaf first, and returns whether it is in a page fault. */
 static bool read_path(const struct catalog *catalog, u32 stack, path_t *path)
 {
@@ -25,8 +32,7 @@ static bool read_path(const struct catalog *catalog, u32 stack, path_t *path)
 			catalog_frame(catalog, catalog_stack(catalog, stack)->frame);
 
 		if (frame->kind == FRAME_KERNEL)
-			in_fault |= strstr(catalog_string(catalog, frame->function),
-					   "exc_page_fault") != NULL;
+			in_fault |= handles_faults(catalog_string(catalog, frame->function));
 		else if (frame->kind != FRAME_MARKER && frame->function)
 			vec_push(path, frame->function);
 	}
@@ -146,7 +152,9 @@ struct suspects suspects_find(const struct subject *subject, const struct inquir
 	u64 least_ns = (u64)(LEAST_SHARE * MIN(own.total_ns, inquiry->excess_ns));
 
 	append_heaviest(&suspects, &branches, least_ns);
+	suspects.separate_count = suspects.functions.count;
 	append_heaviest(&suspects, &leaves, least_ns);
+	suspects.separate_count = suspects.separate_count ?: suspects.functions.count;
 	append_heaviest(&suspects, &between, least_ns);
 	votes_free(&own.functions);
 	votes_free(&usual.functions);
