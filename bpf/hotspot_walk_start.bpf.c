@@ -1,8 +1,5 @@
 /* Before a walk in a JVM: finds the JVM's object for the thread, and notes what that says. */
-#include "stack_walker.h"
-
-/* The collector has to name new code before the JVM drops it or exits, but waking it costs. */
-#define LEAST_WAKE_INTERVAL_NS (2 * 1000 * 1000)
+#include "hotspot_walker.h"
 
 /* HotSpot's JavaThreadState. */
 #define THREAD_IN_NATIVE 4
@@ -15,8 +12,6 @@ DEFINE_HASH(hotspot_layouts, __u32, struct hotspot_layout, MAX_JVMS);
 
 /* Spares the other processes a look in the map. */
 bool has_hotspot_layouts;
-
-extern int hotspot_describe_method(struct walker *walker, struct java_site *site);
 
 static __always_inline void push_remark(struct walker *walker, enum java_frame_type type,
 					__u64 address, __u32 identity)
@@ -35,7 +30,7 @@ static __always_inline void note_compilation(struct walker *walker, __u64 thread
 	hotspot_describe_method(walker, &method);
 	if (!method.identity)
 		return;
-	hotspot_meet(&walker->hotspot, method.identity);
+	hotspot_meet(&walker->hotspot, &method);
 	push_remark(walker, JAVA_COMPILING, method.address, method.identity);
 }
 
@@ -141,14 +136,4 @@ __noinline int hotspot_walk_start(struct walker *walker)
 	}
 	vm->active = true;
 	return hotspot_read_thread(walker);
-}
-
-__noinline int hotspot_walk_has_news(struct walker *walker)
-{
-	if (!walker || !walker->hotspot.has_news ||
-	    walker->record.header.time_ns - walker->hotspot.woke_ns < LEAST_WAKE_INTERVAL_NS)
-		return false;
-	walker->hotspot.has_news = false;
-	walker->hotspot.woke_ns = walker->record.header.time_ns;
-	return true;
 }

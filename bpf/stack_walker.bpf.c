@@ -264,12 +264,14 @@ __noinline int stack_finish(struct walker *walker)
 		bpf_loop(MAX_USER_FRAMES, take_step, &context, 0);
 	if (walker->record.end == WALK_GOES_ON)
 		walker->record.end = STACK_TOO_DEEP;
+
+	bool has_news = hotspot_walk_end(walker);
+
 	/* The sooner the collector loads what was missed, the fewer copies follow. */
 	if (walker->record.end == WALK_MISSED)
 		sent = walker_send_copy(walker) && send_record(&walker->record, SEND_BULK_NOW);
 	else
-		sent = send_record(&walker->record,
-				   hotspot_walk_has_news(walker) ? SEND_BULK_NOW : SEND_BULK);
+		sent = send_record(&walker->record, has_news ? SEND_BULK_NOW : SEND_BULK);
 	walker->taken = 0;
 	return sent;
 }

@@ -54,8 +54,8 @@ extern int stack_finish(struct walker *walker);
 extern int walker_send_copy(struct walker *walker);
 extern int walker_seek_goroutine(struct walker *walker);
 extern int hotspot_walk_start(struct walker *walker);
-/* Whether the collector should be woken to name what recent walks have met. */
-extern int hotspot_walk_has_news(struct walker *walker);
+/* Returns whether the collector should be woken to name what recent walks have met. */
+extern int hotspot_walk_end(struct walker *walker);
 
 /* For a caller with more to put in the record. Unless it is NULL, stack_finish() must follow. */
 static __always_inline struct walker *stack_begin(void *ctx, const struct thread_state *thread,

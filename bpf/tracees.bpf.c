@@ -63,7 +63,11 @@ static bool send_thread(enum record_kind kind, const struct thread_state *thread
 	};
 
 	__builtin_memcpy(record.comm, thread->comm, COMM_BYTES);
-	return ring_send(&record, sizeof(record), SEND_VITAL);
+	/* A name that fills comm may have been cut. A runtime has the rest while the thread lives.
+	 */
+	return ring_send(&record, sizeof(record),
+			 kind == RECORD_THREAD && record.comm[COMM_BYTES - 2] ? SEND_VITAL_NOW
+									      : SEND_VITAL);
 }
 
 __noinline int thread_introduce(void)

@@ -138,7 +138,7 @@ WALK_INLINE __u64 hotspot_locate(struct walker *walker, __u64 blob, const struct
 }
 
 /* Adds what an nmethod's header, which is in the window, says about a site. */
-WALK_INLINE int hotspot_describe_compiled(struct walker *walker, struct java_site *site)
+WALK_INLINE int hotspot_describe_compiled(struct walker *walker, struct java_site *site, __u64 at)
 {
 	const struct hotspot_walker *vm = walker_hotspot(walker);
 	const struct blob_layout *layout = &vm->layout.blob;
@@ -157,6 +157,8 @@ WALK_INLINE int hotspot_describe_compiled(struct walker *walker, struct java_sit
 	} else if (pc >= blob + window_u32(vm, layout->stubs)) {
 		/* The method has called one of its own trampolines to the interpreter. */
 		site->kind = SITE_FRAMELESS_STUB;
+	} else if (site->stage == STAGE_BUILT) {
+		site->size += x86_pending_pops(at);
 	}
 	return 0;
 }
@@ -179,7 +181,7 @@ WALK_INLINE int hotspot_describe_code(struct walker *walker, struct java_site *s
 	site->stage = x86_frame_stage(code[0], code[1], (__u64)site->size * WORD_BYTES);
 	site->kind =
 		hotspot_blob_kind(hotspot_read(walker, window_u64(vm, layout->name), WORD_BYTES));
-	return site->kind == SITE_COMPILED ? hotspot_describe_compiled(walker, site) : 0;
+	return site->kind == SITE_COMPILED ? hotspot_describe_compiled(walker, site, code[1]) : 0;
 }
 
 WALK_FUNCTION int hotspot_describe_method(struct walker *walker, struct java_site *site)
@@ -222,7 +224,7 @@ WALK_FUNCTION int hotspot_refresh(struct walker *walker, struct java_site *site,
 		hotspot_describe_code(walker, site);
 	else
 		hotspot_describe_method(walker, site);
-	hotspot_meet(vm, site->identity);
+	hotspot_meet(vm, site);
 	return 0;
 }
 

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "x86_hotspot_continuation.h"
-#include "x86_hotspot_leaves.h"
+#include "x86_hotspot_search.h"
 
 /* Whether the walk is in a JVM that we know, and in its generated code. */
 WALK_INLINE bool hotspot_is_current(struct walker *walker)
@@ -17,7 +17,7 @@ WALK_INLINE bool hotspot_is_current(struct walker *walker)
 	return vm->active && hotspot_holds_code(vm, walker_state(walker)->regs[REG_IP]);
 }
 
-/* At the first generated frame after native ones, or at the start. */
+/* At the first generated frame after native ones, or at the start. False if it moved the walk. */
 WALK_FUNCTION int hotspot_arrive(struct walker *walker)
 {
 	if (!walker)
@@ -31,12 +31,11 @@ WALK_FUNCTION int hotspot_arrive(struct walker *walker)
 	walk->guessing = false;
 	walk->java.among_java_frames = true;
 	/* A call into the JVM may shift sp, so the JVM's own note is better than unwinding. */
-	if (!walk->interrupted && walk->java.anchor.sp >= walk->regs[REG_SP])
-		x86_take_anchor(walker);
-	return 0;
+	return walk->interrupted || walk->java.anchor.sp < walk->regs[REG_SP] ||
+	       x86_take_anchor(walker) != WALK_GOES_ON;
 }
 
-WALK_INLINE int hotspot_frame(struct walker *walker)
+WALK_INLINE int hotspot_frame(struct walker *walker, bool is_unanchored)
 {
 	struct stack_walk *walk = walker_state(walker);
 	const struct hotspot_walker *vm = walker_hotspot(walker);
@@ -56,7 +55,8 @@ WALK_INLINE int hotspot_frame(struct walker *walker)
 
 	if (walk->interrupted || (site->kind != SITE_COMPILED && site->kind != SITE_DEOPT_HANDLER))
 		return x86_step_doubtful(walker, site);
-	return x86_step_compiled(walker, site);
+	return is_unanchored ? x86_step_barrier_caller(walker, site)
+			     : x86_step_compiled(walker, site);
 }
 
 WALK_INLINE int hotspot_step(struct walker *walker)
@@ -65,10 +65,8 @@ WALK_INLINE int hotspot_step(struct walker *walker)
 
 	if (java->doubt.searching)
 		return x86_search_for_caller(walker);
-	if (!java->among_java_frames)
-		hotspot_arrive(walker);
 
-	int status = hotspot_frame(walker);
+	int status = hotspot_frame(walker, !java->among_java_frames && hotspot_arrive(walker));
 
 	if (java->doubt.probation && status == WALK_GOES_ON)
 		java->doubt.probation--;
@@ -97,14 +95,12 @@ WALK_FUNCTION int hotspot_recover(struct walker *walker, int failure)
 	struct java_walk *java = &walk->java;
 	bool is_in_continuation = java->chunk || java->continuation_entry >= walk->regs[REG_SP];
 
-	if (x86_take_anchor(walker) == WALK_GOES_ON) {
-		java->doubt.probation = java->doubt.searching = 0;
-	} else if (java->doubt.probation) {
+	if (java->doubt.probation)
 		return hotspot_resume_search(walker);
-	} else if (!is_in_continuation || !hotspot_push(walker, JAVA_FROZEN_GAP, 0, 0, 0) ||
-		   x86_enter_carrier(walker) != WALK_GOES_ON) {
+	if (x86_take_anchor(walker) != WALK_GOES_ON &&
+	    (!is_in_continuation || !hotspot_push(walker, JAVA_FROZEN_GAP, 0, 0, 0) ||
+	     x86_enter_carrier(walker) != WALK_GOES_ON))
 		return java->deoptimising ? STACK_IN_TRANSIT : failure;
-	}
 	java->among_java_frames = true;
 	walker_record(walker)->flags |= WALK_APPROXIMATE;
 	return WALK_GOES_ON;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hotspot_method_layout.h"
+#include "record.h"
 
 #define MAX_JVMS 4096
 #define MAX_CODE_HEAPS 4
@@ -27,6 +28,8 @@ struct blob_layout {
 	__u16 frame_words;
 	__u16 frame_complete;
 	__u16 compile_id;
+	__u16 method;
+	__u16 tier;
 	__u16 original_pc;
 	__u16 stubs;
 	struct code_field code;
@@ -136,14 +139,31 @@ struct java_site {
 	__u8 follows_call;
 };
 
+#define MAX_COPIED_NAME_BYTES 256
+
+/* The names of a method that a walk has met, in case it goes before the collector can look. */
+struct record_java_method {
+	struct record_header header;
+	__u64 method;
+	__u64 blob; /* From here to `tier`: only if it was met as compiled code. */
+	__u32 compile_id;
+	__u32 tier;
+	__u64 identity;
+	char names[METHOD_PARTS][MAX_COPIED_NAME_BYTES]; /* Empty if too long. */
+};
+
 #define SITE_CACHE_BITS 10
+#define MAX_NEWCOMERS 16
 
 /* What outlasts a walk. */
 struct hotspot_walker {
 	struct hotspot_layout layout;
 	__u64 woke_ns;
 	__u32 active;	/* The walk is in a JVM, which `layout` describes. */
-	__u32 has_news; /* Something was met that the collector may not have named yet. */
+	__u16 has_news; /* For the collector, which has not been woken since. */
+	__u16 newcomer_count;
+	struct java_site newcomers[MAX_NEWCOMERS];
+	struct record_java_method copy;
 	union {
 		__u64 u64s[WINDOW_BYTES / 8];
 		__u32 u32s[WINDOW_BYTES / 4];
@@ -153,14 +173,18 @@ struct hotspot_walker {
 	__u32 met[1 << SITE_CACHE_BITS]; /* Identities, each mixed with its process. */
 };
 
-static inline void hotspot_meet(struct hotspot_walker *vm, __u32 identity)
+/* Notes a method or an nmethod that the collector may not have named yet. */
+static inline void hotspot_meet(struct hotspot_walker *vm, const struct java_site *site)
 {
-	__u32 tag = identity + vm->layout.process * 0x9e3779b9;
+	__u32 tag = site->identity + vm->layout.process * 0x9e3779b9;
 	__u32 *met = &vm->met[(tag ^ tag >> SITE_CACHE_BITS) % (1 << SITE_CACHE_BITS)];
+	__u64 count = vm->newcomer_count;
 
-	vm->has_news |= identity && *met != tag;
-	if (identity)
-		*met = tag;
+	if (!site->identity || *met == tag || count >= MAX_NEWCOMERS)
+		return;
+	*met = tag;
+	vm->newcomers[count] = *site;
+	vm->newcomer_count = count + 1;
 }
 
 static inline __u64 window_u64(const struct hotspot_walker *vm, __u64 offset)
@@ -193,6 +217,7 @@ struct doubtful_frame {
 	__u32 skipped_words; /* Above sp, that are known to be the frame's own. */
 	__u16 word_count;
 	__u16 trials;
+	__u8 is_calling_adapter;
 	__u8 searching;
 	__u8 probation; /* How many more frames must be sound before the trial stands. */
 };

@@ -68,6 +68,21 @@ WALK_INLINE bool x86_frame_was_removed(__u64 before, __u64 at)
 		x86_first(before, 3) == X86_ADD_SP_INT);
 }
 
+/* How many of the next two instructions pop a register. C1 passes two words to one stub so. */
+WALK_INLINE __u32 x86_pending_pops(__u64 at)
+{
+	const __u8 high_register = 0x41, pop = 0x58, any_register = 0xf8;
+	__u32 count = 0;
+
+	for (; count < 2; count++, at >>= 8) {
+		if ((__u8)at == high_register)
+			at >>= 8;
+		if ((at & any_register) != pop)
+			break;
+	}
+	return count;
+}
+
 WALK_FUNCTION int x86_frame_stage(__u64 before, __u64 at, __u64 frame_bytes)
 {
 	__u64 reserved = x86_reserved_bytes(at);

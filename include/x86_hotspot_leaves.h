@@ -1,13 +1,13 @@
 /*
  * Steps over frames that may be half built: the interrupted one, and stubs, which describe theirs
- * poorly. The first trial goes by the instruction and the registers. Later ones search the stack.
+ * poorly. This is the first trial, which goes by the instruction and the registers.
  */
 #pragma once
 
 #include "x86_hotspot_frames.h"
 
 #define PROBATION_FRAMES 3
-#define MAX_SEARCHED_WORDS 400
+#define MAX_RETURN_ENTRY_BYTES 48
 #define MAX_STUB_FRAME_BYTES 8192
 /* An adapter moves at most 255 arguments. */
 #define MAX_ADAPTER_BYTES (256 * WORD_BYTES)
@@ -73,7 +73,11 @@ WALK_INLINE int x86_leave_stub_by_bp(struct walker *walker)
 	    (bp - regs[REG_SP] >= -SLOT_LOCALS * WORD_BYTES &&
 	     hotspot_site(walker, x86_slot(walker, bp, SLOT_METHOD))->kind == SITE_METHOD))
 		return STACK_BAD_FRAME;
-	return x86_try_caller(walker, x86_slot(walker, bp, SLOT_RETURN), bp + LINK_BYTES,
+
+	/* The stub behind entry barriers pushes a placeholder before it pushes bp. */
+	__u64 sp = bp + LINK_BYTES + (x86_slot(walker, bp, SLOT_RETURN) == ~0ULL) * WORD_BYTES;
+
+	return x86_try_caller(walker, x86_slot(walker, sp, -1), sp,
 			      x86_slot(walker, bp, SLOT_CALLER_BP));
 }
 
@@ -83,6 +87,8 @@ WALK_INLINE int x86_leave_stub(struct walker *walker, int kind, int stage, __u64
 	__u64 bp = walk->regs[REG_BP];
 
 	if (!walk->interrupted) {
+		if (kind == SITE_ADAPTER)
+			return STACK_BAD_FRAME;
 		if (kind == SITE_UPCALL_STUB)
 			return x86_enter_native_caller(walker, bp + LINK_BYTES,
 						       x86_slot(walker, bp, SLOT_CALLER_BP));
@@ -150,6 +156,10 @@ WALK_FUNCTION int x86_leave_entering_interpreter(struct walker *walker)
 		ip = walker_read_stack(walker, regs[REG_SP]);
 	}
 
+	/* Compiled code that has just returned here may have left all of that as it found it. */
+	if (regs[REG_IP] - ip < MAX_RETURN_ENTRY_BYTES)
+		return STACK_BAD_FRAME;
+
 	const struct java_site *method = hotspot_site(walker, regs[REG_BX]);
 	__u32 identity = method->identity;
 
@@ -185,6 +195,22 @@ WALK_INLINE int x86_step_interpreted_leaf(struct walker *walker)
 	return WALK_GOES_ON;
 }
 
+/* Compiled code saves registers below its frame before it calls a collector's barrier. */
+WALK_FUNCTION int x86_step_barrier_caller(struct walker *walker, const struct java_site *site)
+{
+	if (!walker || !site)
+		return STACK_BAD_FRAME;
+
+	__u64 frame_words = site->size;
+	int status = hotspot_record_compiled(walker, site);
+
+	if (status != WALK_GOES_ON)
+		return status;
+	hotspot_doubt(walker, frame_words - 1);
+	walker_state(walker)->java.doubt.trials = 1;
+	return x86_leave_by_stage(walker, STAGE_BUILT, frame_words * WORD_BYTES);
+}
+
 /* Interrupted compiled code, or any stub. */
 WALK_FUNCTION int x86_step_doubtful(struct walker *walker, const struct java_site *site)
 {
@@ -201,46 +227,9 @@ WALK_FUNCTION int x86_step_doubtful(struct walker *walker, const struct java_sit
 	if (!hotspot_push_code(walker, type, site, site->address))
 		return STACK_TOO_DEEP;
 	hotspot_doubt(walker, type == JAVA_COMPILED_LEAF ? frame_words - 1 : 0);
+	walker_state(walker)->java.doubt.is_calling_adapter =
+		kind == SITE_ADAPTER && !walker_state(walker)->interrupted;
 	if (is_compiled)
 		return x86_leave_by_stage(walker, stage, frame_words * WORD_BYTES);
 	return x86_leave_stub(walker, kind, stage, frame_words * WORD_BYTES);
-}
-
-/* Tries one word as the doubtful frame's return address. It stays in that frame if it is none. */
-WALK_FUNCTION int x86_search_for_caller(struct walker *walker)
-{
-	if (!walker)
-		return STACK_BAD_FRAME;
-
-	struct stack_walk *walk = walker_state(walker);
-	struct doubtful_frame *doubt = &walk->java.doubt;
-	/* The word on top comes first, in case there is no frame at all. */
-	__u64 words = doubt->trials ? doubt->skipped_words + doubt->trials : 0;
-	__u64 slot = doubt->sp + words * WORD_BYTES, bp = doubt->bp;
-
-	if (doubt->trials++ >= MAX_SEARCHED_WORDS || !hotspot_is_ahead(walk, slot) ||
-	    slot == walk->java.continuation_entry) {
-		doubt->searching = doubt->probation = 0;
-		return STACK_BAD_FRAME;
-	}
-
-	__u64 ip = walker_read_stack(walker, slot), saved_bp = x86_slot(walker, slot, -1);
-	bool is_linked = slot == bp + WORD_BYTES;
-
-	/* Both may point at frames further up. The caller's is then the nearer. */
-	if (words && saved_bp > slot && hotspot_is_ahead(walk, saved_bp) &&
-	    saved_bp - slot < bp - slot)
-		bp = saved_bp;
-	if (hotspot_is_libjvm(walker_hotspot(walker), ip) && (is_linked || !words) &&
-	    !doubt->skipped_words) {
-		doubt->searching = false;
-		return x86_enter_native_caller(walker, slot + WORD_BYTES,
-					       is_linked ? saved_bp : bp);
-	}
-	if (!hotspot_is_return(walker, ip, false))
-		return WALK_GOES_ON;
-	doubt->searching = false;
-	doubt->probation = PROBATION_FRAMES;
-	walker_record(walker)->flags |= WALK_APPROXIMATE;
-	return x86_enter_java_caller(walker, ip, slot + WORD_BYTES, bp);
 }

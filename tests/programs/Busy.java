@@ -218,6 +218,7 @@ public class Busy {
             case "storm": storm(); break;
             case "virtual": virtual(); break;
             case "laggard": laggard(); break;
+            case "await": System.in.read(); break;
             default: throw new IllegalArgumentException(arguments[i]);
             }
         }

@@ -3,21 +3,22 @@ import java.util.concurrent.locks.LockSupport;
 
 /**
  * Threads that park at known places. Prints "ready", and on a line of input sends them there and
- * prints "parked". On the next, they return and it prints "done". Run it with -Xbatch.
+ * prints "parked". On the next, they return and it prints "done". Run it with -Xbatch, and
+ * with rest() and invalidate() excluded from compilation.
  */
 public class Parked {
     static final int WARM_UP = 30000;
     static final int DEPTH = 1100;
-    static volatile boolean released;
+    static volatile boolean released = true;
 
     static class Shape {
-        int sides(boolean stay) {
-            return stay ? invalidate() : 0;
+        int sides() {
+            return invalidate();
         }
     }
 
     static class Square extends Shape {
-        int sides(boolean stay) {
+        int sides() {
             return 4;
         }
     }
@@ -36,7 +37,7 @@ public class Parked {
 
     /** The first subclass of Shape undoes the code that took every Shape for a plain one. */
     static int invalidate() {
-        return load("Parked$Square") + rest();
+        return released ? 0 : load("Parked$Square") + rest();
     }
 
     static int load(String name) {
@@ -47,35 +48,31 @@ public class Parked {
         }
     }
 
-    static int deoptimised(Shape shape, boolean stay) {
-        return shape.sides(stay) + 1;
+    static int deoptimised(Shape shape) {
+        return shape.sides() + 1;
     }
 
-    static int gate(boolean stay) {
-        return stay ? rest() : 0;
+    static int inner() {
+        return rest() + 1;
     }
 
-    static int inner(boolean stay) {
-        return gate(stay) + 1;
+    static int outer() {
+        return inner() + 2;
     }
 
-    static int outer(boolean stay) {
-        return inner(stay) + 2;
+    static int optimised() {
+        return outer() + 3;
     }
 
-    static int optimised(boolean stay) {
-        return outer(stay) + 3;
-    }
-
-    static int lukewarm(boolean stay) {
-        return gate(stay) + 4;
+    static int lukewarm() {
+        return rest() + 4;
     }
 
     static int descend(int depth) {
         return depth == 0 ? rest() : descend(depth - 1) + 1;
     }
 
-    static int counted(int turns, boolean stay) {
+    static int counted(int turns) {
         int sum = 0;
         for (int i = 0; i < turns; i++)
             sum += i;
@@ -89,7 +86,7 @@ public class Parked {
 
 
 
-        return stay ? rest() : sum;
+        return rest() + sum;
     }
 
     static native int callBack();
@@ -98,28 +95,29 @@ public class Parked {
         System.load(arguments[0]);
         Shape shape = new Shape();
         for (int i = 0; i < WARM_UP; i++) {
-            optimised(false);
-            deoptimised(shape, false);
+            optimised();
+            deoptimised(shape);
         }
         for (int i = 0; i < 1000; i++)
-            lukewarm(false);
+            lukewarm();
         for (int i = 0; i < 41; i++)
-            counted(10, false);
+            counted(10);
 
+        released = false;
         CountDownLatch go = new CountDownLatch(1);
         Thread[] threads = {
-            start(go, "optimised", () -> optimised(true)),
-            start(go, "lukewarm", () -> lukewarm(true)),
-            start(go, "deoptimised", () -> deoptimised(shape, true)),
+            start(go, "optimised", () -> optimised()),
+            start(go, "lukewarm", () -> lukewarm()),
+            start(go, "deoptimised", () -> deoptimised(shape)),
             start(go, "deep", () -> descend(DEPTH)),
             start(go, "through JNI", () -> callBack()),
             start(go, "through the VM", () -> load("Parked$Initialised")),
-            start(go, "counted, with a long name: \u00e9\u4e16\ud83d\ude00", () -> counted(10, true)),
+            start(go, "counted, with a long name: \u00e9\u4e16\ud83d\ude00", () -> counted(10)),
         };
         await("ready");
         go.countDown();
         for (Thread thread : threads)
-            while (thread.getState() != Thread.State.WAITING || LockSupport.getBlocker(thread) != null)
+            while (!isResting(thread))
                 Thread.sleep(1);
         await("parked");
         released = true;
@@ -128,6 +126,11 @@ public class Parked {
             thread.join();
         }
         await("done");
+    }
+
+    static boolean isResting(Thread thread) {
+        StackTraceElement[] frames = thread.getStackTrace();
+        return frames.length > 2 && frames[2].getMethodName().equals("rest");
     }
 
     static Thread start(CountDownLatch go, String name, Runnable task) {

@@ -144,15 +144,20 @@ static void find_tables(const struct compiled_code *code, struct nmethod *nmetho
 		nmethod->metadata = blob + header(code, blob, "_metadata_offset", sizeof(u32));
 }
 
+static enum frame_kind kind_of_tier(u64 tier)
+{
+	return tier == TIER_C2 ? FRAME_JAVA_C2 : FRAME_JAVA_C1;
+}
+
 static void read_nmethod(struct compiled_code *code, struct nmethod *nmethod)
 {
 	u64 blob = nmethod->blob;
-	struct method_key method =
-		methods_key(code->methods, header(code, blob, "_method", sizeof(u64)));
+	struct method_key method = methods_key(
+		code->methods, image_word(&code->vm->image, blob + code->layout->method));
 	struct event event = { EVENT_COMPILED_METHOD, code->main_thread, clock_now_ns() };
 
-	event.compiled_method.tier = header(code, blob, "_comp_level", sizeof(u8));
-	nmethod->kind = event.compiled_method.tier == TIER_C2 ? FRAME_JAVA_C2 : FRAME_JAVA_C1;
+	event.compiled_method.tier = image_number(&code->vm->image, blob + code->layout->tier, 1);
+	nmethod->kind = kind_of_tier(event.compiled_method.tier);
 	nmethod->code = locate(code, blob, blob, code->layout->code);
 	event.compiled_method.instruction_bytes =
 		blob + header(code, blob, "_stub_offset", sizeof(u32)) - nmethod->code;
@@ -224,24 +229,38 @@ static bool decode_scopes(struct compiled_code *code, const struct nmethod *nmet
 	return false;
 }
 
-static struct frame_run read_place(struct compiled_code *code, u64 pc, union java_frame frame)
+static struct nmethod *find_or_read(struct compiled_code *code, struct nmethod_key key)
 {
-	struct nmethod_key key = { pc - frame.place, frame.identity };
 	struct nmethod *nmethod = table_put(&code->nmethods, &key);
-	u32 first = code->frames.count, scope = 0;
 
 	if (!nmethod->blob) {
 		*nmethod = (struct nmethod){ key.blob, key.compile_id };
 		read_nmethod(code, nmethod);
 	}
+	return nmethod;
+}
 
+void compiled_code_meet(struct compiled_code *code, const struct record_java_method *record)
+{
+	struct nmethod_key key = { record->blob, record->compile_id };
+	struct nmethod *nmethod = find_or_read(code, key);
+
+	nmethod->kind = kind_of_tier(record->tier);
+	nmethod->method = (struct method_key){ record->method, record->identity };
+}
+
+static struct frame_run read_place(struct compiled_code *code, u64 pc, union java_frame frame)
+{
+	const struct nmethod *nmethod =
+		find_or_read(code, (struct nmethod_key){ pc - frame.place, frame.identity });
+	u32 first = code->frames.count, scope = 0;
 	enum frame_kind kind =
 		frame.type == JAVA_DEOPTIMISED ? FRAME_JAVA_DEOPTIMISED : nmethod->kind;
 	u32 whole = methods_frame(code->methods, nmethod->method, kind, NO_BCI);
 
 	if (!whole)
 		return (struct frame_run){ first, 0 };
-	if (frame.type != JAVA_COMPILED_EDGE)
+	if (frame.type != JAVA_COMPILED_EDGE && is_alive(code, nmethod))
 		scope = find_scope(code, nmethod, pc, frame.type == JAVA_DEOPTIMISED);
 	if (!decode_scopes(code, nmethod, scope, kind)) {
 		code->frames.count = first;

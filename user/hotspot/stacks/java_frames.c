@@ -57,6 +57,23 @@ void java_frames_free(struct java_frames *frames)
 	free(frames);
 }
 
+void java_frames_meet(struct java_frames *frames, const struct record_java_method *record)
+{
+	struct record_java_method copy = *record;
+	const char *names[METHOD_PARTS];
+
+	if (!record->identity)
+		return;
+	for (int part = 0; part < METHOD_PARTS; part++) {
+		method_text_to_utf8(copy.names[part]);
+		names[part] = copy.names[part];
+	}
+	methods_meet(frames->methods, (struct method_key){ record->method, record->identity },
+		     names);
+	if (record->blob)
+		compiled_code_meet(frames->compiled, record);
+}
+
 static u32 named_frame(struct java_frames *frames, enum frame_kind kind, const char *name)
 {
 	return catalog_add_frame(

@@ -12,6 +12,8 @@ struct java_frames *java_frames_new(struct vm *vm, const struct hotspot_layout *
 				    struct stream *stream, u32 main_thread);
 void java_frames_free(struct java_frames *frames); /* Accepts NULL. */
 
+void java_frames_meet(struct java_frames *frames, const struct record_java_method *record);
+
 /* These two are the hooks of a struct stack_runtime. */
 u32 java_frames_add(struct java_frames *frames, u32 caller, const u64 *word);
 void java_frames_annotate(struct java_frames *frames, const struct record_stack *record,

@@ -202,6 +202,8 @@ static void java_record(struct source *self, struct thread *thread,
 	if (!java)
 		return;
 	get_to_know(source, java, record->time_ns);
+	if (record->kind == RECORD_JAVA_METHOD && java->frames)
+		java_frames_meet(java->frames, (const void *)record);
 	thread_names_notice(&java->names, java->threads, thread, record);
 }
 

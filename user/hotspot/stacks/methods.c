@@ -196,7 +196,7 @@ static u32 line_at(const struct method *method, u32 bci)
 	return best.line;
 }
 
-u32 methods_frame(struct methods *methods, struct method_key key, enum frame_kind kind, u32 bci)
+static struct method *find_or_read(struct methods *methods, struct method_key key)
 {
 	u32 *position = table_put(&methods->positions, &key);
 
@@ -205,8 +205,24 @@ u32 methods_frame(struct methods *methods, struct method_key key, enum frame_kin
 		*position = methods->known.count;
 		read_method(methods, vec_last(&methods->known));
 	}
+	return &methods->known.items[*position - 1];
+}
 
-	const struct method *method = &methods->known.items[*position - 1];
+void methods_meet(struct methods *methods, struct method_key key,
+		  const char *const names[METHOD_PARTS])
+{
+	struct method *method = find_or_read(methods, key);
+	struct def_frame frame = {};
+
+	if (method->function || !method_name_frame(methods->stream->catalog, names, &frame))
+		return;
+	vec_free(&method->lines);
+	*method = (struct method){ key, frame.function, frame.descriptor, .is_gone = true };
+}
+
+u32 methods_frame(struct methods *methods, struct method_key key, enum frame_kind kind, u32 bci)
+{
+	const struct method *method = find_or_read(methods, key);
 	bool has_place = bci != NO_BCI && !method->is_native;
 	struct def_frame frame = {
 		.kind = method->is_native ? FRAME_JAVA_NATIVE : kind,

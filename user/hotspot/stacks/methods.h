@@ -20,6 +20,10 @@ struct method_key {
 /* For a Method that is in use now. */
 struct method_key methods_key(const struct methods *methods, u64 address);
 
+/* Reads a method that is about to be in a stack. If it has gone, these names are all it has. */
+void methods_meet(struct methods *methods, struct method_key key,
+		  const char *const names[METHOD_PARTS]);
+
 #define NO_BCI UINT32_MAX
 
 /*

@@ -56,6 +56,8 @@ static void read_blob(struct reading *reading, struct blob_layout *blob)
 	blob->frame_words = header_field(reading, "_frame_size");
 	blob->frame_complete = header_field(reading, "_frame_complete_offset");
 	blob->compile_id = header_field(reading, "_compile_id");
+	blob->method = header_field(reading, "_method");
+	blob->tier = header_field(reading, "_comp_level");
 	blob->original_pc = header_field(reading, "_orig_pc_offset");
 	blob->stubs = header_field(reading, "_stub_offset");
 	blob->code = code_field_read(vm, "_code_begin", "_code_offset");
