@@ -16,18 +16,20 @@ import subprocess
 import sys
 import tempfile
 import time
-import urllib.request
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from http import HTTPStatus
 from pathlib import Path
 from threading import Event
+from typing import Any
 
 from common import PHASETRACE, ROOT, at_least, at_most, print_table, program, started
 from sampling import SQL
 
 jdks = importlib.import_module("jdks")
+server = importlib.import_module("server")
 
 COST_SECONDS = int(os.environ.get("COST_SECONDS", 90))
 SOAK_SECONDS = int(os.environ.get("SOAK_SECONDS", 15 * 60))
@@ -71,7 +73,7 @@ def bpf_statistics() -> Iterator[None]:
 @dataclass
 class Collector:
     pid: int
-    url: str
+    http: Any
 
     def read(self, name: str) -> str:
         return Path(f"/proc/{self.pid}/{name}").read_text(errors="replace")
@@ -103,20 +105,15 @@ class Collector:
         status = self.read("status")
         return (number("VmHWM", status) - number("VmRSS", status)) * 1024 / MB
 
-    def get(self, path: str) -> bytes:
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with direct.open(self.url + path) as response:
-            return bytes(response.read())
-
     def scrape(self) -> None:
         """As Prometheus and a profile store would. It takes SCRAPE_SECONDS."""
-        self.get("/metrics")
-        self.get(f"/debug/pprof/profile?seconds={SCRAPE_SECONDS}")
+        for path in ("/metrics", f"/debug/pprof/profile?seconds={SCRAPE_SECONDS}"):
+            status, body = self.http.get(path)
+            if status != HTTPStatus.OK:
+                raise RuntimeError(f"{path} failed: {body}")
 
     def total(self, metric: str) -> int:
-        lines = self.get("/metrics").decode().splitlines()
-        return sum(int(float(line.split()[-1])) for line in lines
-                   if line.startswith(f"phasetrace_{metric}"))
+        return int(self.http.total(f"phasetrace_{metric}"))
 
     def totals(self) -> list[list[object]]:
         """What it saw, since a collector that sees nothing is cheap."""
@@ -145,13 +142,8 @@ def repeated(action: Callable[[], object]) -> Iterator[None]:
 
 @contextmanager
 def serving() -> Iterator[Collector]:
-    with started(PHASETRACE, "serve", "-a", "-F", HZ, "--listen", "127.0.0.1:0") as process:
-        assert process.stderr
-        while not (url := re.search(r"http://\S+", line := process.stderr.readline())):
-            if not line:
-                raise RuntimeError(f"serve ended with status {process.wait()}")
-            print(line, end="", file=sys.stderr)
-        collector = Collector(process.pid, url[0])
+    with server.serving("-a", "-F", HZ) as http:
+        collector = Collector(http.process.pid, http)
         with repeated(collector.scrape):
             yield collector
 

@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 import signal
-import urllib.request
 from pathlib import Path
 
 import pytest
@@ -12,6 +11,7 @@ import yaml
 
 from harness import PHASETRACE, ROOT, program, run, started, wait_until
 from installed import assert_main_job_runs, make, output
+from server import Server, serving
 
 ALERTS = ROOT / "packaging/prometheus/alerts.yml"
 DAEMONSET = yaml.safe_load((ROOT / "packaging/kubernetes/daemonset.yaml").read_text())
@@ -171,28 +171,16 @@ def test_a_deployment_may_trace_another_user(deployment, prefix, stage, public):
     stage.launch(started, "setpriv", "--reuid=65534", private, 10**9, inside=host)
     collector = stage.launch(started, *setpriv, public / "phasetrace", *arguments, "-F", 499,
                              "private:compute", "--listen=127.0.0.1:0", inside=host)
-    url = served_url(collector)
-    wanted = [r'phase_duration_seconds_count\{phase="compute",process="private"\} [1-9]',
-              r'samples_total\{process="private"\} [1-9]\d\d']
-    wait_until(lambda: all(re.search(pattern, get(f"{url}/metrics")) for pattern in wanted))
-    assert get(url + CONTAINER["livenessProbe"]["httpGet"]["path"]) == "ok\n"
+    server = Server(collector)
+    wanted = [rb'phase_duration_seconds_count\{phase="compute",process="private"\} [1-9]',
+              rb'samples_total\{process="private"\} [1-9]\d\d']
+    wait_until(lambda: all(
+        re.search(pattern, server.get("/metrics", Authorization=f"Bearer {TOKEN}")[1])
+        for pattern in wanted))
+    assert server.get(CONTAINER["livenessProbe"]["httpGet"]["path"]) == (200, b"ok\n")
     collector.send_signal(signal.SIGUSR1)
-    assert "wrote" in collector.stderr.readline()
-    (recording,) = public.glob("*.ptr")
-    stacks = run("report", "--format", "folded", recording).stdout
+    stacks = run("report", "--format", "folded", server.next_recording()).stdout
     assert re.search(r"^private;.*;main;.*compute;.*do_syscall_64", stacks, re.MULTILINE), stacks
-
-
-def served_url(collector):
-    line = collector.stderr.readline()
-    assert "serving on" in line, line
-    return line.split()[-1]
-
-
-def get(url):
-    request = urllib.request.Request(url, headers={"Authorization": f"Bearer {TOKEN}"})
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
-        return response.read().decode()
 
 
 def test_the_daemonset_agrees_with_itself():
@@ -213,9 +201,8 @@ def test_each_alert_fires_when_it_should():
 
 
 def test_the_alerts_use_only_metrics_that_serve_exports():
-    with (started("cat") as target,
-          started(PHASETRACE, "serve", "--listen=127.0.0.1:0", "-p", target.pid) as collector):
-        families = re.findall(r"^# TYPE (\w+) (\w+)", get(f"{served_url(collector)}/metrics"), re.M)
+    with started("cat") as target, serving("-p", target.pid) as server:
+        families = re.findall(r"^# TYPE (\w+) (\w+)", server.get("/metrics")[1].decode(), re.M)
     exported = {name + suffix for name, kind in families
                 for suffix in (["_bucket", "_sum", "_count"] if kind == "histogram" else [""])}
     used = set(re.findall(r"phasetrace_\w+", ALERTS.read_text()))
