@@ -67,6 +67,16 @@ WALK_INLINE __u64 walker_read_stack(struct walker *walker, __u64 address)
 	return walker_read_by_block(walker, address);
 }
 
+/* Where the CPU guards returns against speculation, a call costs more than the rest of a step. */
+WALK_INLINE __u64 walker_read_frame(struct walker *walker, __u64 address)
+{
+	__u64 block = address / BLOCK_BYTES % STACK_BLOCKS;
+
+	if (walker->block_address[block] != (address & -BLOCK_BYTES) || address % WORD_BYTES)
+		return walker_read_by_block(walker, address);
+	return walker->blocks[block][address / WORD_BYTES % STACK_BLOCK_WORDS];
+}
+
 WALK_INLINE const struct goroutine *walker_goroutine(struct walker *walker)
 {
 	walker_seek_goroutine(walker);

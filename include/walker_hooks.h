@@ -27,6 +27,8 @@ WALK_INLINE struct record_stack *walker_record(struct walker *walker);
 /* Both yield 0 and set `unreadable` if they fail. The second is for anything but stacks. */
 WALK_INLINE __u64 walker_read_stack(struct walker *walker, __u64 address);
 WALK_INLINE __u64 walker_read_memory(struct walker *walker, __u64 address);
+/* walker_read_stack() for the steps that most frames take: longer, and mostly without a call. */
+WALK_INLINE __u64 walker_read_frame(struct walker *walker, __u64 address);
 
 /* Not for stacks either. This one leaves `unreadable` alone. */
 WALK_INLINE bool walker_read_bytes(struct walker *walker, void *to, __u32 size, __u64 address);

@@ -22,6 +22,11 @@ WALK_INLINE __u64 x86_slot(struct walker *walker, __u64 base, __s64 slot)
 	return walker_read_stack(walker, base + slot * WORD_BYTES);
 }
 
+WALK_INLINE __u64 x86_frame_slot(struct walker *walker, __u64 base, __s64 slot)
+{
+	return walker_read_frame(walker, base + slot * WORD_BYTES);
+}
+
 WALK_INLINE bool hotspot_push(struct walker *walker, enum java_frame_type type, __u64 address,
 			      __u32 identity, __u32 place)
 {
@@ -45,11 +50,8 @@ WALK_INLINE bool hotspot_is_ahead(const struct stack_walk *walk, __u64 address)
 }
 
 /* Only generated code calls Java code. */
-WALK_FUNCTION int x86_enter_java_caller(struct walker *walker, __u64 ip, __u64 sp, __u64 bp)
+WALK_INLINE int x86_enter_java_caller(struct walker *walker, __u64 ip, __u64 sp, __u64 bp)
 {
-	if (!walker)
-		return STACK_BAD_FRAME;
-
 	struct stack_walk *walk = walker_state(walker);
 
 	if (walk->unreadable)
@@ -63,8 +65,8 @@ WALK_FUNCTION int x86_enter_java_caller(struct walker *walker, __u64 ip, __u64 s
 /* For a frame that ends in a return address and a saved bp, just below `sp`. */
 WALK_INLINE int x86_follow_link(struct walker *walker, __u64 sp)
 {
-	return x86_enter_java_caller(walker, x86_slot(walker, sp, -1), sp,
-				     x86_slot(walker, sp, -2));
+	return x86_enter_java_caller(walker, x86_frame_slot(walker, sp, -1), sp,
+				     x86_frame_slot(walker, sp, -2));
 }
 
 WALK_INLINE int hotspot_record_compiled(struct walker *walker, const struct java_site *site)
@@ -103,12 +105,13 @@ WALK_FUNCTION int x86_record_interpreted(struct walker *walker, __u64 live_point
 	struct stack_walk *walk = walker_state(walker);
 	__s64 pointer_slot = -(__s64)walker_hotspot(walker)->layout.bytecode_pointer_words;
 	__u64 bp = walk->regs[REG_BP];
-	const struct java_site *method = hotspot_site(walker, x86_slot(walker, bp, SLOT_METHOD));
+	const struct java_site *method =
+		hotspot_site(walker, x86_frame_slot(walker, bp, SLOT_METHOD));
 	__u64 bci = live_pointer - method->base;
 	bool pushed;
 
 	if (bci >= method->size)
-		bci = method->size ? x86_slot(walker, bp, pointer_slot) - method->base : 0;
+		bci = method->size ? x86_frame_slot(walker, bp, pointer_slot) - method->base : 0;
 	if (method->kind == SITE_METHOD && bci <= method->size) {
 		pushed = hotspot_push(walker, JAVA_INTERPRETED, method->address, method->identity,
 				      bci);
@@ -130,14 +133,14 @@ WALK_FUNCTION int x86_step_interpreted(struct walker *walker, __u64 live_pointer
 	__u64 bp = walker_state(walker)->regs[REG_BP];
 	int status = x86_record_interpreted(walker, live_pointer);
 	/* Not just above the link: the interpreter extends its caller's frame for its locals. */
-	__u64 sp = x86_slot(walker, bp, SLOT_CALLER_SP);
+	__u64 sp = x86_frame_slot(walker, bp, SLOT_CALLER_SP);
 
 	if (status != WALK_GOES_ON)
 		return status;
 	if (sp <= bp)
 		return STACK_BAD_FRAME;
-	return x86_enter_java_caller(walker, x86_slot(walker, bp, SLOT_RETURN), sp,
-				     x86_slot(walker, bp, SLOT_CALLER_BP));
+	return x86_enter_java_caller(walker, x86_frame_slot(walker, bp, SLOT_RETURN), sp,
+				     x86_frame_slot(walker, bp, SLOT_CALLER_BP));
 }
 
 /* Leaves a stretch of Java frames through the stub that native code entered it by. */

@@ -35,7 +35,7 @@ WALK_INLINE void x86_restore(struct walker *walker, enum reg reg, __s64 saved, _
 			       : walk->regs[REG_BP] - (saved - 1) * WORD_BYTES;
 
 	if (saved)
-		walk->regs[reg] = walker_read_stack(walker, slot);
+		walk->regs[reg] = walker_read_frame(walker, slot);
 }
 
 WALK_FUNCTION int x86_leave_signal_frame(struct walker *walker)
@@ -103,7 +103,7 @@ WALK_INLINE int x86_step_by_rule(struct walker *walker, struct unwind_rule rule)
 	/* bp comes last, because the other slot may be relative to it. */
 	x86_restore(walker, REG_BX, rule.saved_bx, cfa);
 	x86_restore(walker, REG_BP, rule.saved_bp, cfa);
-	return x86_enter_caller(walk, walker_read_stack(walker, cfa - WORD_BYTES), cfa,
+	return x86_enter_caller(walk, walker_read_frame(walker, cfa - WORD_BYTES), cfa,
 				rule.kind == RULE_PREEMPTED);
 }
 

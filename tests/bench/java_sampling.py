@@ -17,6 +17,7 @@ java_samples = importlib.import_module("java_samples")
 
 COST_HZ = 10000
 COST_MS = 2000
+NO_INLINING = ["-XX:CompileCommand=dontinline,Interrupted::*"]
 RUNS = 3
 MAX_SHARE_OF_PEER = 0.5
 COMPLETENESS_HZ = 4000
@@ -32,7 +33,7 @@ MODES = ["-Xint", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:+UseParall
 
 def cost(scratch: Path) -> None:
     def java(*flags: str) -> list[object]:
-        return list(jdks.DEBIAN.java("Interrupted", COST_MS, flags=flags))
+        return list(jdks.DEBIAN.java("Interrupted", COST_MS, flags=[*NO_INLINING, *flags]))
 
     ours = [PHASETRACE, "sample", "-F", COST_HZ, "-o", os.devnull, "--"]
     commands = {"phasetrace": [*ours, *java()]}

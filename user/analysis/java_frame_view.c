@@ -171,9 +171,17 @@ static int most_self_first(const void *a, const void *b, void *methods)
 									  COMPARE(left, right);
 }
 
+static bool has_java_frames(const struct catalog *catalog)
+{
+	for (u32 frame = catalog_count(catalog, TYPE_FRAME); frame; frame--)
+		if (catalog_frame(catalog, frame)->descriptor)
+			return true;
+	return false;
+}
+
 void frame_view_finish(struct frame_view *view, const struct profile *profile)
 {
-	if (!view->methods.count)
+	if (!has_java_frames(view->catalog))
 		return;
 	merge_stacks(view, profile);
 	vec_each(stack, &view->stacks)

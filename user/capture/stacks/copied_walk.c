@@ -46,6 +46,11 @@ WALK_INLINE u64 walker_read_stack(struct walker *walker, u64 address)
 	return 0;
 }
 
+WALK_INLINE u64 walker_read_frame(struct walker *walker, u64 address)
+{
+	return walker_read_stack(walker, address);
+}
+
 WALK_INLINE struct hotspot_walker *walker_hotspot(struct walker *walker)
 {
 	return walker->hotspot;

@@ -6,6 +6,7 @@
 struct latencies {
 	struct stream *stream;
 	VEC(struct event) waiting;
+	u32 generation; /* Of their stacks. */
 };
 
 void latencies_drop(struct latencies *latencies)
@@ -26,10 +27,20 @@ struct latencies *latencies_new(struct jvm *jvm)
 	return latencies;
 }
 
+static void drop_if_stale(struct latencies *latencies)
+{
+	u32 generation = catalog_stack_generation(latencies->stream->catalog);
+
+	if (generation != latencies->generation)
+		latencies_drop(latencies);
+	latencies->generation = generation;
+}
+
 void latencies_add_sample(struct latencies *latencies, const struct event *sample)
 {
 	const struct event_sample *fields = &sample->sample;
 
+	drop_if_stale(latencies);
 	if (fields->flags & SAMPLE_SAFEPOINT_PENDING && latencies->waiting.count < MAX_WAITING)
 		vec_push(&latencies->waiting,
 			 { EVENT_SAFEPOINT_LATENCY, sample->thread, sample->time_ns,
@@ -40,6 +51,7 @@ void latencies_arrive(struct latencies *latencies, u32 thread, u64 time_ns)
 {
 	size_t kept = 0;
 
+	drop_if_stale(latencies);
 	vec_each(event, &latencies->waiting) {
 		if (event->thread != thread) {
 			latencies->waiting.items[kept++] = *event;
