@@ -215,10 +215,11 @@ def soak(java: Callable[..., Command], directory: Path) -> None:
                 ended += 1
                 time.sleep(max(0, start + SOAK_SECONDS * ended / SOAK_PROCESSES - time.monotonic()))
             readings.append((time.monotonic() - start, ended, collector.resident_mb(),
-                             collector.bpf_total("memlock") / MB, len(collector.descriptors())))
+                             collector.bpf_total("memlock") / MB, len(collector.descriptors()),
+                             collector.cpu_s()))
         totals = collector.totals()
     print_table("serve -a while short processes come and go",
-                ["seconds", "processes", "process MB", "BPF MB", "descriptors"],
+                ["seconds", "processes", "process MB", "BPF MB", "descriptors", "CPU seconds"],
                 readings[READINGS_PER_ROW - 1::READINGS_PER_ROW])
 
     def growth(name: str, values: list[float], limit: float) -> list[object]:

@@ -179,7 +179,8 @@ def test_a_signal_writes_the_window_and_old_files_rotate(tmp_path):
         request(7, 1)
         server.process.send_signal(signal.SIGUSR1)
         first = server.next_recording()
-        assert json.loads(run("report", "--format", "json", first).stdout)["phases"][0]["count"] == 7
+        report = json.loads(run("report", "--format", "json", first).stdout)
+        assert report["phases"][0]["count"] == 7
         # This is the one thing that only time can do.
         time.sleep(2.5)
         request(3, 1)
