@@ -4,6 +4,7 @@
 #include <elfutils/libdwelf.h>
 
 #include "binary/debug_file.h"
+#include "util/sorted.h"
 
 /* libdw unpacks every section at once, and a small file can claim to hold any amount. */
 #define MAX_UNPACKED_BYTES (512ULL << 20)
@@ -104,7 +105,7 @@ static void index_units(struct dwarf_index *index)
 		if (type == DW_UT_compile)
 			add_ranges(&index->units, &die);
 	}
-	vec_sort(&index->units, compare_addresses);
+	vec_sort(&index->units, compare_u64);
 }
 
 struct dwarf_index *dwarf_index_of(struct binary *binary)
@@ -176,7 +177,7 @@ bool dwarf_function_at(struct dwarf_index *index, Dwarf_Die *unit, u64 address, 
 	if (!ranges) {
 		ranges = table_put(&index->functions, &offset);
 		index_functions(ranges, unit, 0);
-		vec_sort(ranges, compare_addresses);
+		vec_sort(ranges, compare_u64);
 	}
 	return find_die(index, ranges, address, function);
 }

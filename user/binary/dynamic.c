@@ -1,5 +1,6 @@
 /* What the dynamic loader reads. It needs no section headers, so neither do we. */
 #include "binary/internal.h"
+#include "util/sorted.h"
 
 static bool find_entry(const struct binary *binary, s64 tag, size_t index, u64 *value)
 {
@@ -179,7 +180,7 @@ struct slot dynamic_slot_at(struct binary *binary, u64 slot_address)
 	if (first_use(&binary->loaded.slots)) {
 		add_slots(binary, binary->dynamic.relocations);
 		add_slots(binary, binary->dynamic.plt_relocations);
-		vec_sort(&binary->slots, compare_addresses);
+		vec_sort(&binary->slots, compare_u64);
 	}
 
 	size_t count = vec_count_up_to(&binary->slots, slot_address);
@@ -206,7 +207,7 @@ static void load_pointers(struct binary *binary)
 		if (ELF64_R_TYPE(relocation.r_info) == R_X86_64_RELATIVE)
 			vec_push(&binary->pointers, { relocation.r_offset, relocation.r_addend });
 	}
-	vec_sort(&binary->pointers, compare_addresses);
+	vec_sort(&binary->pointers, compare_u64);
 }
 
 u64 binary_pointer_at(struct binary *binary, u64 address)

@@ -4,6 +4,7 @@
 #include <elf.h>
 
 #include "binary/eh_frame_cursor.h"
+#include "util/sorted.h"
 #include "util/vec.h"
 
 #define FORMAT_MASK 0x0f
@@ -187,22 +188,19 @@ void eh_frame_close(struct eh_frame *frames)
 	free(frames);
 }
 
+static u64 entry_start(const struct eh_frame *frames, size_t index)
+{
+	struct index_entry entry;
+
+	region_item(frames->index, index, &entry);
+	return frames->base + entry.code;
+}
+
 /* How many entries start at or below an address. */
 static size_t entries_up_to(const struct eh_frame *frames, u64 address)
 {
-	size_t low = 0, high = frames->index.size / sizeof(struct index_entry);
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		struct index_entry entry;
-
-		region_item(frames->index, middle, &entry);
-		if (frames->base + entry.code <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return count_leading(frames->index.size / sizeof(struct index_entry), i,
+			     entry_start(frames, i) <= address);
 }
 
 bool eh_frame_find(const struct eh_frame *frames, u64 address, struct fde *fde)

@@ -1,6 +1,7 @@
 #include "binary/eh_frame_cursor.h"
 #include "binary/go_layout.h"
 #include "binary/internal.h"
+#include "util/sorted.h"
 
 #define FLAG_ASSEMBLY 4
 #define MAX_FALSE_HEADERS 8
@@ -148,18 +149,11 @@ static bool read_entry(const struct go_table *table, u64 index, struct go_entry 
 
 bool go_entry_at(const struct go_table *table, u64 address, struct go_entry *entry)
 {
-	u64 low = 0, high = table->function_count;
+	size_t passed =
+		count_leading(table->function_count, i, function_address(table, i) <= address);
 
-	while (high - low > 1) {
-		u64 middle = low + (high - low) / 2;
-
-		if (function_address(table, middle) <= address)
-			low = middle;
-		else
-			high = middle;
-	}
 	/* The C functions of a cgo program may be listed, but have no tables. */
-	return read_entry(table, low, entry) && entry->record.frame_sizes &&
+	return passed && read_entry(table, passed - 1, entry) && entry->record.frame_sizes &&
 	       address - entry->function.address < entry->function.size;
 }
 

@@ -73,31 +73,6 @@ static inline bool first_use(bool *loaded)
 	return first;
 }
 
-/* In an array sorted by the address that each item begins with: how many are at or below one. */
-static inline size_t count_up_to(const void *items, size_t count, size_t item_size, u64 address)
-{
-	size_t low = 0;
-
-	while (low < count) {
-		size_t middle = low + (count - low) / 2;
-
-		if (*(const u64 *)((const u8 *)items + middle * item_size) <= address)
-			low = middle + 1;
-		else
-			count = middle;
-	}
-	return low;
-}
-
-#define vec_count_up_to(vec, address) \
-	count_up_to((vec)->items, (vec)->count, sizeof(*(vec)->items), (address))
-
-/* For qsort, on such items. */
-static inline int compare_addresses(const void *a, const void *b)
-{
-	return COMPARE(*(const u64 *)a, *(const u64 *)b);
-}
-
 /* What we have read of a file that was since overwritten in place would give wrong names. */
 bool binary_is_overwritten(const struct binary *binary);
 

@@ -3,6 +3,7 @@
 #include "binary/eh_frame.h"
 #include "binary/go_table.h"
 #include "binary/x86_plt.h"
+#include "util/sorted.h"
 
 #define MAX_COMPARED_ALIASES 64
 /* Symbols can share their text, so the file's size does not bound their total length. */
@@ -143,7 +144,7 @@ static int compare_aliases(const struct symbol *a, const struct symbol *b)
 
 static int compare_symbols(const void *left, const void *right)
 {
-	return compare_addresses(left, right) ?: compare_aliases(left, right);
+	return compare_u64(left, right) ?: compare_aliases(left, right);
 }
 
 struct stub_namer {

@@ -2,6 +2,7 @@
 #include "binary/eh_frame.h"
 #include "binary/internal.h"
 #include "util/hash.h"
+#include "util/sorted.h"
 
 /* How many labels or data symbols inside a function a look-up steps back over. */
 #define MAX_NESTED_SYMBOLS 16

@@ -2,6 +2,7 @@
 
 #include "binary/internal.h"
 #include "binary/x86_frame_scan.h"
+#include "util/sorted.h"
 
 #define MAX_LEARNED_RULES (64 * 1024)
 

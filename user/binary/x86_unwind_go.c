@@ -1,6 +1,7 @@
 /* Unwind rules from the frame sizes in Go's function table. */
 #include "binary/go_table.h"
 #include "binary/unwind_rows.h"
+#include "util/sorted.h"
 
 #define WORD 8
 #define RUNTIME_PREFIX "runtime."
@@ -64,18 +65,10 @@ static void add_stretch(void *context, u64 address, u64 end, s32 frame_bytes)
 
 static size_t functions_up_to(struct binary *binary, u64 address)
 {
-	size_t low = 0, high = go_function_count(binary);
+	struct go_function function;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		struct go_function function;
-
-		if (go_function_get(binary, middle, &function) && function.address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return count_leading(go_function_count(binary), i,
+			     go_function_get(binary, i, &function) && function.address <= address);
 }
 
 bool unwind_rows_add_go(struct unwind_rows *rows, struct binary *binary, u64 address, u64 *next)

@@ -1,6 +1,7 @@
 #include "analysis/explain/history.h"
 
 #include "util/clock.h"
+#include "util/sorted.h"
 #include "util/vec.h"
 
 /* A cycle settles half a minute after its end, and may itself be long. */
@@ -27,17 +28,7 @@ void history_free(struct history *history)
 
 static size_t first_ending_after(const struct thread_history *own, u64 time_ns)
 {
-	size_t low = 0, high = own->moments.count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (own->moments.items[middle].end_ns <= time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return count_leading(own->moments.count, i, own->moments.items[i].end_ns <= time_ns);
 }
 
 static void forget_first(struct thread_history *own, size_t count)

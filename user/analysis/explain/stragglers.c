@@ -1,6 +1,7 @@
 #include "analysis/explain/stragglers.h"
 
 #include "util/clock.h"
+#include "util/sorted.h"
 
 /* Workers differ by this much of a stage, and this much time, for no reason worth a name. */
 #define NOISE_SHARE 10
@@ -16,11 +17,6 @@ struct trial {
 	u64 imbalance_ns;
 };
 
-static int ascending(const void *a, const void *b)
-{
-	return COMPARE(*(const u64 *)a, *(const u64 *)b);
-}
-
 /* The median of an expression of `peer` over the other lanes. */
 #define peers_median(trial, value)                                    \
 	({                                                            \
@@ -28,7 +24,7 @@ static int ascending(const void *a, const void *b)
 		vec_each(peer, &(trial)->stage->lanes)                \
 			if (peer != (trial)->straggler)               \
 				vec_push(&values_, (value));          \
-		vec_sort(&values_, ascending);                        \
+		vec_sort(&values_, compare_u64);                      \
 		values_.count ? values_.items[values_.count / 2] : 0; \
 	})
 

@@ -1,5 +1,6 @@
 #include "capture/stacks/kernel_symbols.h"
 
+#include "util/sorted.h"
 #include "util/vec.h"
 
 /* The list has no sizes. Code further than this from a symbol was loaded after we read it. */
@@ -72,20 +73,13 @@ void kernel_symbols_free(struct kernel_symbols *symbols)
 
 const char *kernel_symbol_at(const struct kernel_symbols *symbols, u64 address)
 {
-	size_t low = 0, high = address < KERNEL_CODE_START ? 0 : symbols->list.count;
+	size_t count = address < KERNEL_CODE_START ? 0 : symbols->list.count;
+	size_t passed = count_leading(count, i, symbols->list.items[i].address <= (u32)address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (symbols->list.items[middle].address <= (u32)address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low)
+	if (!passed)
 		return NULL;
 
-	const struct kernel_symbol *symbol = &symbols->list.items[low - 1];
+	const struct kernel_symbol *symbol = &symbols->list.items[passed - 1];
 
 	if (symbol->name == NO_NAME || (u32)address - symbol->address > MAX_FUNCTION_BYTES)
 		return NULL;

@@ -1,5 +1,7 @@
 #include "probe/plan/x86_jump_table.h"
 
+#include "util/sorted.h"
+
 #define MAX_TABLE_ENTRIES 65536
 #define MAX_OTHER_PARTS 64
 #define MAX_STEPS_BACK 4096
@@ -116,16 +118,11 @@ static bool is_code(struct binary *binary, u64 address)
 	return false;
 }
 
-static int compare_targets(const void *a, const void *b)
-{
-	return COMPARE(*(const u64 *)a, *(const u64 *)b);
-}
-
 static void drop_duplicates(struct jump_targets *targets)
 {
 	size_t kept = 0;
 
-	vec_sort(targets, compare_targets);
+	vec_sort(targets, compare_u64);
 	vec_each(target, targets) {
 		if (!kept || targets->items[kept - 1] != *target)
 			targets->items[kept++] = *target;
