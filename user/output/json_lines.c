@@ -1,8 +1,8 @@
 /* Each event as one line of JSON, with the fields of schema.h and every reference resolved. */
-#include "output/bytes.h"
 #include "output/format.h"
 #include "output/json_report.h"
 #include "output/names.h"
+#include "util/bytes.h"
 
 /* When the spellings of definitions outgrow this, they are worked out anew. */
 #define MAX_SPELLINGS_SIZE (192 << 20)

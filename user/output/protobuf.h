@@ -1,7 +1,7 @@
 /* The part of the Protocol Buffers wire format that pprof and Perfetto use. */
 #pragma once
 
-#include "output/bytes.h"
+#include "util/bytes.h"
 
 enum {
 	PROTO_WIRE_VARINT = 0,

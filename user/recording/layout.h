@@ -33,11 +33,5 @@ enum {
 	REFERENCE_LATEST, /* Most references are to the last definition, and this compresses. */
 };
 
-enum {
-	VARINT_BITS = 7,
-	VARINT_MORE = 1 << VARINT_BITS,
-	VARINT_MAX_BYTES = 10,
-};
-
 /* A record's shape is twice its number of fields, plus this if values follow them. */
 #define SHAPE_HAS_VALUES 1

@@ -4,6 +4,7 @@
 #include "recording/chunks.h"
 #include "recording/layout.h"
 #include "recording/recording.h"
+#include "util/bytes.h"
 #include "util/clock.h"
 
 struct definition {
@@ -24,11 +25,11 @@ static inline u64 get_number(struct reader *reader)
 {
 	u64 number = 0;
 
-	for (u32 shift = 0; reader->at < reader->end && shift < 64; shift += VARINT_BITS) {
+	for (u32 shift = 0; reader->at < reader->end && shift < 64; shift += BASE128_BITS) {
 		u8 byte = *reader->at++;
 
-		number |= (u64)(byte & ~VARINT_MORE) << shift;
-		if (!(byte & VARINT_MORE))
+		number |= (u64)(byte & ~BASE128_MORE) << shift;
+		if (!(byte & BASE128_MORE))
 			return number;
 	}
 	reader->damaged = true;

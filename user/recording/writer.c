@@ -2,13 +2,14 @@
 #include "recording/chunks.h"
 #include "recording/layout.h"
 #include "recording/recording.h"
+#include "util/bytes.h"
 
 #define CHUNK_TARGET_BYTES (256 << 10)
 
 struct recording_writer {
 	const struct catalog *catalog;
 	struct chunk_writer *chunks;
-	VEC(u8) records;
+	struct bytes records;
 	VEC(u32) file_ids[TYPE_LIMIT]; /* By catalog id. 0 until the definition is written. */
 	u32 written[TYPE_LIMIT];
 	u64 time_ns;
@@ -18,14 +19,7 @@ struct recording_writer {
 
 static void put_number(struct recording_writer *writer, u64 number)
 {
-	vec_reserve(&writer->records, writer->records.count + VARINT_MAX_BYTES);
-
-	u8 *end = writer->records.items + writer->records.count;
-
-	for (; number >= VARINT_MORE; number >>= VARINT_BITS)
-		*end++ = number | VARINT_MORE;
-	*end++ = number;
-	writer->records.count = end - writer->records.items;
+	bytes_put_base128(&writer->records, number);
 }
 
 static void put_field(struct recording_writer *writer, enum field_type type, u64 value)

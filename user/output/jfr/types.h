@@ -1,7 +1,7 @@
 /* The types that a JFR file declares. Readers know them by name, so the numbers are ours. */
 #pragma once
 
-#include "output/bytes.h"
+#include "util/bytes.h"
 
 enum jfr_type {
 	JFR_METADATA,
