@@ -1,11 +1,9 @@
 #include "capture/counters.h"
 
 #include <errno.h>
-#include <sys/syscall.h>
-
-#include <linux/perf_event.h>
 
 #include "capture/bpf_loader.h"
+#include "util/perf_event.h"
 
 bool counters_parse(struct counters *counters, const char *names, struct error *err)
 {
@@ -44,8 +42,7 @@ bool counters_open(struct counters *counters, struct phasetrace_bpf *bpf, struct
 		if (index >= counters->count)
 			continue;
 
-		int fd = syscall(SYS_perf_event_open, &event, -1, slot / MAX_COUNTERS, -1,
-				 PERF_FLAG_FD_CLOEXEC);
+		int fd = perf_event_open(&event, ANY_THREAD, slot / MAX_COUNTERS);
 
 		/* ENODEV is a CPU that is offline. */
 		if (fd < 0 && errno == ENODEV)

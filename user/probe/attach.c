@@ -5,15 +5,17 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
-#include <linux/perf_event.h>
 
 #include "probe/link_closer.h"
 #include "probe/program_twin.h"
+#include "util/files.h"
+#include "util/perf_event.h"
 
 /* Neither is in the headers of Linux 6.1. */
 #define ATTACH_UPROBE_MULTI 48
 #define KERNEL_ENOTSUPP 524
 
+#define UPROBE_PMU_TYPE_PATH "/sys/bus/event_source/devices/uprobe/type"
 /* The uprobe PMU's `config`, as its format directory in sysfs gives it. */
 #define PERF_UPROBE_RETURN 1
 #define PERF_UPROBE_SEMAPHORE_SHIFT 32
@@ -120,21 +122,13 @@ static bool attach_multi(const struct probe_request *request, const char *path,
 				}));
 }
 
-static u32 uprobe_pmu(void)
-{
-	scoped_file *file = fopen("/sys/bus/event_source/devices/uprobe/type", "re");
-	char number[16];
-
-	return file && fgets(number, sizeof(number), file) ? strtoul(number, NULL, 10) : UINT32_MAX;
-}
-
 /* An event on one thread fires for all that share its memory. */
 static bool attach_one_by_one(const struct probe_request *request, int program, const char *path,
 			      struct probe_links *links)
 {
 	struct perf_event_attr event = {
 		.size = sizeof(event),
-		.type = uprobe_pmu(),
+		.type = file_read_number(UPROBE_PMU_TYPE_PATH, UINT32_MAX),
 		.uprobe_path = (u64)path,
 	};
 
@@ -147,8 +141,7 @@ static bool attach_one_by_one(const struct probe_request *request, int program, 
 				       << PERF_UPROBE_SEMAPHORE_SHIFT |
 			       (request->on_return ? PERF_UPROBE_RETURN : 0);
 
-		scoped_fd probe = syscall(SYS_perf_event_open, &event, request->process->live_tid,
-					  -1, -1, PERF_FLAG_FD_CLOEXEC);
+		scoped_fd probe = perf_event_open(&event, request->process->live_tid, ANY_CPU);
 
 		if (probe < 0 ||
 		    !keep_link(links, bpf_link_create(program, probe, BPF_PERF_EVENT, &options)))

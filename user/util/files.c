@@ -36,3 +36,18 @@ int open_regular(const char *root, const char *path)
 	/* O_NONBLOCK, or the file's owner could make us wait by holding a lease on it. */
 	return open(checked, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 }
+
+char *file_read_text(const char *path)
+{
+	scoped_file *file = fopen(path, "re");
+	scoped_free char *text = NULL;
+
+	return file && getdelim(&text, &(size_t){ 0 }, '\0', file) >= 0 ? take(text) : NULL;
+}
+
+u64 file_read_number(const char *path, u64 otherwise)
+{
+	scoped_free char *text = file_read_text(path);
+
+	return text ? strtoull(text, NULL, 10) : otherwise;
+}

@@ -8,3 +8,8 @@
  * and sets errno on failure.
  */
 int open_regular(const char *root, const char *path);
+
+/* All of a small text file, such as one in /proc, or NULL. The caller frees it. */
+char *file_read_text(const char *path);
+/* The decimal number that such a file begins with, or `otherwise` if it cannot be read. */
+u64 file_read_number(const char *path, u64 otherwise);

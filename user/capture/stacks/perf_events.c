@@ -2,18 +2,16 @@
 
 #include <errno.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 
 #include <bpf/libbpf.h>
-#include <linux/perf_event.h>
 
 #include "util/clock.h"
+#include "util/files.h"
+#include "util/perf_event.h"
 
 #define MAX_RATE_PATH "/proc/sys/kernel/perf_event_max_sample_rate"
 #define MAX_THREAD_EVENTS 512
 #define THREAD_LISTING_TRIES 3
-#define ANY_CPU (-1)
-#define ANY_THREAD (-1)
 
 static struct perf_event_attr attributes_of(const struct perf_events *events)
 {
@@ -33,20 +31,13 @@ static struct perf_event_attr attributes_of(const struct perf_events *events)
 	};
 }
 
-static int open_event(const struct perf_event_attr *attributes, int tid, int cpu)
-{
-	return syscall(SYS_perf_event_open, attributes, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-}
-
 static bool check_rate(u32 hz, struct error *err)
 {
-	scoped_file *file = fopen(MAX_RATE_PATH, "re");
-	char text[32];
+	u64 max_hz = file_read_number(MAX_RATE_PATH, UINT64_MAX);
 
-	if (!file || !fgets(text, sizeof(text), file) || hz <= strtoul(text, NULL, 10))
+	if (hz <= max_hz)
 		return true;
-	error_set(err, 0, "%u Hz is above the kernel's maximum sample rate of %lu Hz", hz,
-		  strtoul(text, NULL, 10));
+	error_set(err, 0, "%u Hz is above the kernel's maximum sample rate of %llu Hz", hz, max_hz);
 	return error_advise(err, "lower -F, or raise the sysctl kernel.perf_event_max_sample_rate");
 }
 
@@ -69,7 +60,7 @@ bool perf_events_init(struct perf_events *events, const char *name, u32 hz, stru
 		return false;
 
 	struct perf_event_attr attributes = attributes_of(events);
-	scoped_fd trial = open_event(&attributes, 0, ANY_CPU);
+	scoped_fd trial = perf_event_open(&attributes, 0, ANY_CPU);
 
 	return trial >= 0 || fail_to_open(events, err);
 }
@@ -77,7 +68,7 @@ bool perf_events_init(struct perf_events *events, const char *name, u32 hz, stru
 static bool add_event(struct perf_events *events, const struct perf_event_attr *attributes,
 		      int program, int tid, int cpu)
 {
-	int fd = open_event(attributes, tid, cpu);
+	int fd = perf_event_open(attributes, tid, cpu);
 
 	if (fd < 0)
 		return false;
