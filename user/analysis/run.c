@@ -1,6 +1,7 @@
 #include "analysis/run.h"
 
 #include "analysis/split.h"
+#include "events/sample_event.h"
 
 static const struct {
 	const char *name, *explanation;
@@ -39,20 +40,13 @@ static void name_counters(struct run *run, const char *names)
 		vec_push(&run->counters, xstrdup(strsep(&rest, ",")));
 }
 
-static bool is_clock(const struct catalog *catalog, u32 sample_event)
-{
-	const char *name = catalog_string(catalog, sample_event);
-
-	return text_starts(name, "cpu-clock") || text_starts(name, "task-clock");
-}
-
 /* "" for a capture without samples. */
 static const char *sampled_name(const struct catalog *catalog,
 				const struct event_capture_begin *begin)
 {
 	if (begin->scheduling & SCHEDULING_PROFILES)
 		return begin->sample_event ? "wall-clock time" : "time off the CPU";
-	if (is_clock(catalog, begin->sample_event))
+	if (sample_event_is_clock(catalog_string(catalog, begin->sample_event)))
 		return "CPU time";
 	return catalog_string(catalog, begin->sample_event);
 }
@@ -90,7 +84,9 @@ static void begin_capture(struct run *run, const struct event *event)
 	run->profiles_waits |= event->capture_begin.scheduling & SCHEDULING_PROFILES;
 	if (!run->counters.count)
 		name_counters(run, catalog_string(run->catalog, event->capture_begin.counters));
-	run->period_is_time = !run->sample_event || is_clock(run->catalog, run->sample_event);
+	run->period_is_time =
+		!run->sample_event ||
+		sample_event_is_clock(catalog_string(run->catalog, run->sample_event));
 	vec_push(&run->captures,
 		 (struct run_capture){ .begin = event->capture_begin, .start_ns = event->time_ns });
 }

@@ -5,6 +5,7 @@
 #include "capture/bpf_loader.h"
 #include "capture/stacks/perf_events.h"
 #include "capture/stacks/stacks.h"
+#include "events/sample_event.h"
 #include "process/target.h"
 #include "util/clock.h"
 
@@ -36,7 +37,7 @@ static void configure(struct source *source, struct phasetrace_bpf *bpf)
 	bpf->rodata->is_sampling = true;
 	bpf->rodata->kernel_tick_ns = jiffy.tv_nsec;
 	bpf->rodata->sample_interval_ns = NS_PER_S / events->hz;
-	bpf->rodata->sampling_a_clock = perf_event_kind_is_clock(events->kind);
+	bpf->rodata->sampling_a_clock = sample_event_is_clock(events->name);
 	bpf->rodata->sample_only_in_phases = ((struct sampler *)source)->only_in_phases;
 	bpf_enable(bpf->progs.on_sample);
 	stacks_configure(bpf);
@@ -79,7 +80,7 @@ static bool open_on_target(struct sampler *sampler)
 static bool ready(struct source *source, struct error *err)
 {
 	struct sampler *sampler = (struct sampler *)source;
-	bool is_clock = perf_event_kind_is_clock(sampler->events.kind);
+	bool is_clock = sample_event_is_clock(sampler->events.name);
 
 	if ((is_clock && sampler->events.hz <= MAX_BYSTANDER_HZ) || !open_on_target(sampler))
 		return perf_events_open_on_cpus(&sampler->events, program_of(sampler), err);

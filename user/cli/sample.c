@@ -1,4 +1,5 @@
 #include "cli/live_report.h"
+#include "events/sample_event.h"
 
 enum {
 	OPTION_OFF_CPU = 0x5300,
@@ -62,7 +63,7 @@ int sample_main(int argc, char **argv)
 
 	tracing_parse(tracing, &sample_argp, argc, argv);
 	tracing->sample = !command.off_cpu_only;
-	if (!tracing->scheduler.flags || strstr(tracing->sampler.event, "-clock"))
+	if (!tracing->scheduler.flags || sample_event_is_clock(tracing->sampler.event))
 		return tracing_report(tracing);
 	cli_say("waits are measured in time, and %s is no clock; leave out -e",
 		tracing->sampler.event);

@@ -1,5 +1,6 @@
 #include "cli/reporting.h"
 #include "cli/tracing.h"
+#include "events/sample_event.h"
 
 #define MAX_BUFFER_BYTES (1U << 30)
 #define MAX_SAMPLE_HZ 1000000
@@ -117,7 +118,7 @@ static void finish_phases(struct tracing *tracing)
 	if (tracing->cycle && !phase_specs_set_cycle(&tracing->phases, tracing->cycle, &err))
 		cli_usage_error(&err);
 	if (tracing->scheduler.flags & SCHEDULING_EXPLAINS &&
-	    !strstr(tracing->sampler.event, "-clock"))
+	    !sample_event_is_clock(tracing->sampler.event))
 		refuse("--explain needs samples of time",
 		       "leave out -e, or count the event with --counters");
 	vec_each(spec, &tracing->phases)

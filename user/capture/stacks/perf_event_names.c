@@ -100,9 +100,3 @@ bool perf_event_kind_parse(const char *name, struct perf_event_kind *kind, struc
 	return error_advise(err, "try cpu-clock, page-faults, context-switches, cycles, "
 				 "instructions, cache-misses, LLC-load-misses or a raw rNNNN");
 }
-
-bool perf_event_kind_is_clock(struct perf_event_kind kind)
-{
-	return kind.type == PERF_TYPE_SOFTWARE &&
-	       (kind.config == PERF_COUNT_SW_CPU_CLOCK || kind.config == PERF_COUNT_SW_TASK_CLOCK);
-}

@@ -9,5 +9,3 @@ struct perf_event_kind {
 };
 
 bool perf_event_kind_parse(const char *name, struct perf_event_kind *kind, struct error *err);
-/* Whether it counts CPU nanoseconds. */
-bool perf_event_kind_is_clock(struct perf_event_kind kind);

@@ -5,6 +5,7 @@
 
 #include <bpf/libbpf.h>
 
+#include "events/sample_event.h"
 #include "util/clock.h"
 #include "util/files.h"
 #include "util/perf_event.h"
@@ -16,7 +17,7 @@
 static struct perf_event_attr attributes_of(const struct perf_events *events)
 {
 	/* The kernel tunes the period of any other event to reach the rate. */
-	bool is_clock = perf_event_kind_is_clock(events->kind);
+	bool is_clock = sample_event_is_clock(events->name);
 
 	return (struct perf_event_attr){
 		.size = sizeof(struct perf_event_attr),
