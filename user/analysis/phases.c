@@ -163,11 +163,6 @@ void phases_free(struct phases *phases)
 	table_free(&phases->by_worker);
 }
 
-const struct phase *phases_find(const struct phases *phases, u32 name)
-{
-	return index_find(&phases->by_name, &phases->list, &name);
-}
-
 double phase_coverage(const struct phase *phase)
 {
 	if (!phase->unprobed_ns)

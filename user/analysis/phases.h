@@ -54,9 +54,6 @@ void phases_consume(struct phases *phases, const struct event *event);
 void phases_finish(struct phases *phases);
 void phases_free(struct phases *phases);
 
-/* By the string id of its name. NULL if there is none. */
-const struct phase *phases_find(const struct phases *phases, u32 name);
-
 /* The share of the time that it was probed. Below 1, its figures cover only that share. */
 double phase_coverage(const struct phase *phase);
 /* Whether its typical span is shorter than what the probes add. */

@@ -17,7 +17,7 @@ u64 worker_number(const struct catalog *catalog, struct worker worker)
 	return worker.id ? present_value(worker.id) : catalog_thread(catalog, worker.thread)->tid;
 }
 
-int process_compare(const struct catalog *catalog, u32 a, u32 b)
+static int process_compare(const struct catalog *catalog, u32 a, u32 b)
 {
 	const struct def_process *left = catalog_process(catalog, a);
 	const struct def_process *right = catalog_process(catalog, b);
@@ -30,7 +30,7 @@ int process_compare(const struct catalog *catalog, u32 a, u32 b)
 	       strcmp(catalog_string(catalog, left->name), catalog_string(catalog, right->name));
 }
 
-int thread_compare(const struct catalog *catalog, u32 a, u32 b)
+static int thread_compare(const struct catalog *catalog, u32 a, u32 b)
 {
 	const struct def_thread *left = catalog_thread(catalog, a);
 	const struct def_thread *right = catalog_thread(catalog, b);

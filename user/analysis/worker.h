@@ -15,10 +15,10 @@ struct worker worker_key(struct worker worker);
 /* The id, else the tid. */
 u64 worker_number(const struct catalog *catalog, struct worker worker);
 
-/* Orders that never depend on catalog ids, which differ between a live run and its replay. */
-int process_compare(const struct catalog *catalog, u32 a, u32 b);
-int thread_compare(const struct catalog *catalog, u32 a, u32 b);
-/* For qsort_r() with the catalog, of anything that begins with a struct worker. */
+/*
+ * For qsort_r() with the catalog, of anything that begins with a struct worker. The order never
+ * depends on catalog ids, which differ between a live run and its replay.
+ */
 int worker_compare(const void *a, const void *b, void *catalog);
 
 /* Min, Max, Sum and Workers of a row. All zeroes is an empty one. */

@@ -63,11 +63,6 @@ const char *binary_path(const struct binary *binary)
 	return binary->path;
 }
 
-const char *binary_build_id(struct binary *binary)
-{
-	return binary->build_id;
-}
-
 u64 binary_entry(const struct binary *binary)
 {
 	return binary->image.header.e_entry;

@@ -21,8 +21,7 @@ struct binary *binary_open(int fd, const char *path, const char *root, struct er
 void binary_close(struct binary *binary); /* Accepts NULL. */
 
 const char *binary_path(const struct binary *binary);
-const char *binary_soname(struct binary *binary);   /* Or NULL. */
-const char *binary_build_id(struct binary *binary); /* In hex, or NULL. */
+const char *binary_soname(struct binary *binary); /* Or NULL. */
 u64 binary_entry(const struct binary *binary);
 bool binary_has_interpreter(const struct binary *binary);
 bool binary_is_program(const struct binary *binary); /* Rather than a library. */

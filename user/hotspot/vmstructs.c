@@ -13,7 +13,6 @@ enum fact_kind {
 	FACT_STATIC,
 	FACT_SIZE,
 	FACT_SUPERCLASS,
-	FACT_CONSTANT
 };
 
 struct vmstructs {
@@ -91,18 +90,6 @@ static void add_type(struct vmstructs *structs, const struct image *image, const
 		    intern(&structs->superclasses, superclass, strlen(superclass)));
 }
 
-static void add_int(struct vmstructs *structs, const struct image *image, const char *name,
-		    const u64 *cells)
-{
-	put(structs, FACT_CONSTANT, name, "", (s64)(s32)cells[1]);
-}
-
-static void add_long(struct vmstructs *structs, const struct image *image, const char *name,
-		     const u64 *cells)
-{
-	put(structs, FACT_CONSTANT, name, "", cells[1]);
-}
-
 static const struct table_format formats[] = {
 	{ "Struct",
 	  { { "TypeName", 8 },
@@ -112,8 +99,6 @@ static const struct table_format formats[] = {
 	    { "Address", 8 } },
 	  add_field },
 	{ "Type", { { "TypeName", 8 }, { "SuperclassName", 8 }, { "Size", 8 } }, add_type },
-	{ "IntConstant", { { "Name", 8 }, { "Value", 4 } }, add_int },
-	{ "LongConstant", { { "Name", 8 }, { "Value", 8 } }, add_long },
 };
 
 static u64 exported_word(const struct image *image, const char *table, const char *part,
@@ -212,13 +197,4 @@ u64 vmstructs_static(const struct vmstructs *structs, const char *type, const ch
 	const u64 *address = get_inherited(structs, FACT_STATIC, type, field);
 
 	return address ? *address : 0;
-}
-
-bool vmstructs_constant(const struct vmstructs *structs, const char *name, s64 *value)
-{
-	const u64 *found = get(structs, FACT_CONSTANT, name, "");
-
-	if (found)
-		*value = *found;
-	return found;
 }

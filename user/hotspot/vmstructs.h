@@ -16,6 +16,3 @@ s32 vmstructs_size(const struct vmstructs *structs, const char *type);
 
 /* Where a static field is in the process, or 0. */
 u64 vmstructs_static(const struct vmstructs *structs, const char *type, const char *field);
-
-/* An int or long constant, such as "_thread_in_Java". */
-bool vmstructs_constant(const struct vmstructs *structs, const char *name, s64 *value);
