@@ -1,8 +1,7 @@
 #include "binary/x86_frame_scan.h"
 
-#include <Zydis/Zydis.h>
-
 #include "binary/unwind_rows.h"
+#include "binary/x86_decode.h"
 #include "util/table.h"
 
 #define WORD 8
@@ -13,11 +12,6 @@
 #define MAX_ENTRY_INSTRUCTIONS 32
 /* The first function of a thread halts soon after the call that does all its work. */
 #define MAX_INSTRUCTIONS_TO_HALT 12
-
-struct decoded {
-	ZydisDecodedInstruction instruction;
-	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-};
 
 /* The value that a register had where the scan began, plus an offset. REG_NONE is unknown. */
 struct value {
@@ -51,13 +45,7 @@ struct scan {
 
 static bool decode(struct binary *binary, u64 address, struct decoded *decoded)
 {
-	struct region code = binary_read(binary, address, ZYDIS_MAX_INSTRUCTION_LENGTH);
-	ZydisDecoder decoder;
-
-	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-	return code.size &&
-	       ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.bytes, code.size,
-						   &decoded->instruction, decoded->operands));
+	return x86_decode(binary_read(binary, address, ZYDIS_MAX_INSTRUCTION_LENGTH), decoded);
 }
 
 static bool is_register(const ZydisDecodedOperand *operand, ZydisRegister reg)
@@ -67,7 +55,7 @@ static bool is_register(const ZydisDecodedOperand *operand, ZydisRegister reg)
 
 static bool writes(const struct decoded *decoded, ZydisRegister reg)
 {
-	for (size_t i = 0; i < decoded->instruction.operand_count; i++) {
+	for (size_t i = 0; i < decoded->head.operand_count; i++) {
 		const ZydisDecodedOperand *operand = &decoded->operands[i];
 
 		if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
@@ -93,7 +81,7 @@ static struct value value_of(const struct path *path, ZydisRegister reg, s64 add
 static struct value result_of(const struct path *path, const struct decoded *decoded)
 {
 	const ZydisDecodedOperand *to = &decoded->operands[0], *from = &decoded->operands[1];
-	ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
+	ZydisMnemonic mnemonic = decoded->head.mnemonic;
 
 	if (mnemonic == ZYDIS_MNEMONIC_MOV && from->type == ZYDIS_OPERAND_TYPE_REGISTER)
 		return value_of(path, from->reg.value, 0);
@@ -122,16 +110,16 @@ static void follow_stack(struct path *path, const struct decoded *decoded)
 	bool names_bp = is_register(decoded->operands, ZYDIS_REGISTER_RBP);
 	bool names_bx = is_register(decoded->operands, ZYDIS_REGISTER_RBX);
 
-	if (decoded->instruction.meta.category == ZYDIS_CATEGORY_PUSH) {
+	if (decoded->head.meta.category == ZYDIS_CATEGORY_PUSH) {
 		path->saved_bp.pushed |= names_bp;
 		path->saved_bx.pushed |= names_bx;
 		path->sp.offset -= WORD;
-	} else if (decoded->instruction.meta.category == ZYDIS_CATEGORY_POP) {
+	} else if (decoded->head.meta.category == ZYDIS_CATEGORY_POP) {
 		pop(path, names_bp, names_bx);
-	} else if (decoded->instruction.mnemonic == ZYDIS_MNEMONIC_LEAVE) {
+	} else if (decoded->head.mnemonic == ZYDIS_MNEMONIC_LEAVE) {
 		path->sp = path->bp;
 		pop(path, true, false);
-	} else if (decoded->instruction.meta.category == ZYDIS_CATEGORY_CALL) {
+	} else if (decoded->head.meta.category == ZYDIS_CATEGORY_CALL) {
 		if (path->sp_at_first_call.base == REG_NONE)
 			path->sp_at_first_call = path->sp;
 	} else if (writes(decoded, ZYDIS_REGISTER_RSP)) {
@@ -168,8 +156,8 @@ static bool leaves_function(const struct decoded *decoded)
 {
 	const ZydisDecodedOperand *target = decoded->operands;
 
-	return decoded->instruction.mnemonic == ZYDIS_MNEMONIC_RET ||
-	       (decoded->instruction.mnemonic == ZYDIS_MNEMONIC_JMP &&
+	return decoded->head.mnemonic == ZYDIS_MNEMONIC_RET ||
+	       (decoded->head.mnemonic == ZYDIS_MNEMONIC_JMP &&
 		target->type == ZYDIS_OPERAND_TYPE_MEMORY &&
 		target->mem.base == ZYDIS_REGISTER_RIP);
 }
@@ -177,11 +165,11 @@ static bool leaves_function(const struct decoded *decoded)
 /* Takes one instruction, and queues wherever it can lead. */
 static void advance(struct scan *scan, struct path path, const struct decoded *decoded)
 {
-	ZydisInstructionCategory category = decoded->instruction.meta.category;
-	ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
+	ZydisInstructionCategory category = decoded->head.meta.category;
+	ZydisMnemonic mnemonic = decoded->head.mnemonic;
 	bool jumps = category == ZYDIS_CATEGORY_COND_BR || category == ZYDIS_CATEGORY_UNCOND_BR;
 
-	path.address += decoded->instruction.length;
+	path.address += decoded->head.length;
 	path.length++;
 	follow_stack(&path, decoded);
 	if (jumps && decoded->operands->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
@@ -207,7 +195,7 @@ static void visit(struct scan *scan, struct path path)
 	*seen = true;
 	if (leaves_function(&decoded))
 		scan->rule = rule_at_return(&path);
-	else if (decoded.instruction.mnemonic == ZYDIS_MNEMONIC_HLT &&
+	else if (decoded.head.mnemonic == ZYDIS_MNEMONIC_HLT &&
 		 path.length == scan->visited.count - 1 && path.length < MAX_INSTRUCTIONS_TO_HALT &&
 		 !scan->pending.count)
 		scan->rule.kind = RULE_ENTRY;
@@ -263,9 +251,9 @@ u64 x86_entry_code_end(struct binary *binary, u64 entry)
 	u64 end = entry;
 
 	for (int i = 0; entry && i < MAX_ENTRY_INSTRUCTIONS && decode(binary, end, &decoded); i++) {
-		ZydisMnemonic mnemonic = decoded.instruction.mnemonic;
+		ZydisMnemonic mnemonic = decoded.head.mnemonic;
 
-		end += decoded.instruction.length;
+		end += decoded.head.length;
 		calls |= mnemonic == ZYDIS_MNEMONIC_CALL;
 		if (mnemonic == ZYDIS_MNEMONIC_JMP || mnemonic == ZYDIS_MNEMONIC_HLT ||
 		    mnemonic == ZYDIS_MNEMONIC_RET)

@@ -1,6 +1,6 @@
 #include "hotspot/x86_switch.h"
 
-#include <Zydis/Zydis.h>
+#include "binary/x86_decode.h"
 
 #include "x86_registers.h"
 
@@ -110,25 +110,21 @@ static bool execute(struct machine *machine, const ZydisDecodedInstruction *deco
 bool switch_evaluate(const struct image *image, u64 function, u32 argument, u64 *result)
 {
 	struct machine machine = { image, .ip = function };
-	ZydisDecoder decoder;
 
-	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
 	*register_of(&machine, ZYDIS_REGISTER_RDI) = argument;
 	for (int step = 0; step < MAX_STEPS; step++) {
-		ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 		u8 code[ZYDIS_MAX_INSTRUCTION_LENGTH];
-		ZydisDecodedInstruction decoded;
+		struct decoded decoded;
 
 		if (!image_read(image, machine.ip, code, sizeof(code)) ||
-		    !ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code, sizeof(code), &decoded,
-							 operands)))
+		    !x86_decode((struct region){ machine.ip, sizeof(code), code }, &decoded))
 			return false;
-		machine.ip += decoded.length;
-		if (decoded.mnemonic == ZYDIS_MNEMONIC_RET) {
+		machine.ip += decoded.head.length;
+		if (decoded.head.mnemonic == ZYDIS_MNEMONIC_RET) {
 			*result = register_value(&machine, ZYDIS_REGISTER_RAX);
 			return true;
 		}
-		if (!execute(&machine, &decoded, &operands[0], &operands[1]))
+		if (!execute(&machine, &decoded.head, &decoded.operands[0], &decoded.operands[1]))
 			return false;
 	}
 	return false;

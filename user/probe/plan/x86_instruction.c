@@ -1,6 +1,6 @@
 #include "probe/plan/x86_instruction.h"
 
-#include <Zydis/Zydis.h>
+#include "binary/x86_decode.h"
 
 enum opcode {
 	OPCODE_TWO_BYTE = 0x0f,
@@ -16,19 +16,6 @@ enum opcode {
 
 #define CONDITION_BITS 0x0f
 #define REGISTER_BITS 0x07
-
-struct decoded {
-	ZydisDecodedInstruction head;
-	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-};
-
-static ZydisDecoder decoder_make(void)
-{
-	ZydisDecoder decoder;
-
-	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-	return decoder;
-}
 
 /* The general register that contains this one, or REG_NONE. */
 static enum reg reg_of(ZydisRegister reg)
@@ -305,13 +292,11 @@ static void note_values(struct instruction *instruction, const struct decoded *d
 bool instruction_decode(struct binary *binary, u64 address, struct instruction *instruction)
 {
 	struct region code = binary_read(binary, address, MAX_INSTRUCTION_BYTES);
-	ZydisDecoder decoder = decoder_make();
 	struct decoded decoded;
 	const ZydisDecodedInstruction *head = &decoded.head;
 
 	*instruction = (struct instruction){ .address = address, .flow = FLOW_STOP };
-	if (!code.size || ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, code.bytes, code.size,
-							     &decoded.head, decoded.operands)))
+	if (!x86_decode(code, &decoded))
 		return false;
 	instruction->length = head->length;
 	instruction->flow = flow_of(&decoded);
@@ -334,7 +319,7 @@ bool instruction_decode(struct binary *binary, u64 address, struct instruction *
 
 u8 instruction_length(struct region code)
 {
-	ZydisDecoder decoder = decoder_make();
+	ZydisDecoder decoder = x86_decoder();
 	ZydisDecodedInstruction head;
 
 	ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
