@@ -136,6 +136,9 @@ static void begin_process(enum process_change change, struct task_struct *task, 
 SEC("tp_btf/sched_process_fork")
 int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 {
+	/* Under load an entry can outlast on_free(), and its key is the address of this new task.
+	 */
+	forget_thread(child);
 	if (child->pid == child->tgid)
 		begin_process(PROCESS_FORKED, child, process_id(visible_pid(parent)));
 	return 0;

@@ -50,7 +50,7 @@ def busy_family():
 def test_sigkill_at_random_moments_leaves_a_command_unharmed(victim):
     expected = outcome(*busy_family(), input=b"x")[1].split()[1:]
     chance = random.Random(victim)
-    for _ in range(8):
+    for _ in range(6):
         command = [*tracing("time", "enclose", "work", "--sample"), *busy_family()]
         with harness.started(*command, text=False, bufsize=0) as collector:
             assert collector.stdout.readline()

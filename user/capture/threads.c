@@ -138,6 +138,8 @@ static struct known_thread *add(struct threads *threads, const struct record_thr
 
 static void mark_exited(struct threads *threads, struct known_thread *known)
 {
+	if (known->thread.exited)
+		return;
 	known->thread.exited = true;
 	vec_push(&threads->exited_ids, known->thread.id);
 }
