@@ -2,19 +2,11 @@
 
 import functools
 import json
-import subprocess
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import TIMEOUT, parse_folded, program, run
-
-
-def output_of(*command, **options):
-    result = subprocess.run(list(map(str, command)), capture_output=True, text=True,
-                            timeout=TIMEOUT, **options)
-    assert result.returncode == 0, result.stderr
-    return result.stdout
+from harness import parse_folded, program, run
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,14 @@ def program(name, *flags, compiler=None):
     return output
 
 
+def output_of(*command, **options):
+    """What another tool prints. It must succeed."""
+    result = subprocess.run(list(map(str, command)), capture_output=True, text=True,
+                            timeout=TIMEOUT, **options)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
 def run(*arguments, status=0, **options):
     """Runs phasetrace, and checks its exit status unless that is None."""
     result = subprocess.run(

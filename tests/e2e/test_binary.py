@@ -9,41 +9,36 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, PROGRAMS, ROOT, TIMEOUT, program, run, started
+from harness import BUILD, PROGRAMS, ROOT, TIMEOUT, output_of, program, run, started
 
 UNKNOWN = ["? ?:0"]
-
-
-def tool(*command, **options):
-    return subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True,
-                          timeout=TIMEOUT, **options).stdout
 
 
 @pytest.fixture(scope="module")
 def symbolizer(tmp_path_factory):
     """Built afresh, since it holds the library under test."""
     path = tmp_path_factory.mktemp("symbolize") / "symbolize"
-    tool("gcc", "-D_GNU_SOURCE", f"-I{ROOT}/user", PROGRAMS / "symbolize.c", "-o", path,
-         BUILD / "libphasetrace.a", "-ldw", "-lelf", "-llzma", "-lz", "-liberty")
+    output_of("gcc", "-D_GNU_SOURCE", f"-I{ROOT}/user", PROGRAMS / "symbolize.c", "-o", path,
+              BUILD / "libphasetrace.a", "-ldw", "-lelf", "-llzma", "-lz", "-liberty")
     return path
 
 
 @pytest.fixture
 def frames(symbolizer):
     def look_up(path, addresses, *root):
-        lines = tool(symbolizer, path, *root, input="".join(f"{at:x}\n" for at in addresses))
+        lines = output_of(symbolizer, path, *root, input="".join(f"{at:x}\n" for at in addresses))
         return [line.split("\t") for line in lines.splitlines()]
     return look_up
 
 
 def extent(path, name):
-    (found,) = re.findall(rf"^(\w+) (\w+) . {re.escape(name)}$", tool("nm", "-S", path), re.M)
+    (found,) = re.findall(rf"^(\w+) (\w+) . {re.escape(name)}$", output_of("nm", "-S", path), re.M)
     start, size = (int(number, 16) for number in found)
     return range(start, start + size)
 
 
 def addr2line(path, address):
-    lines = tool("addr2line", "-fis", "-e", path, hex(address)).splitlines()
+    lines = output_of("addr2line", "-fis", "-e", path, hex(address)).splitlines()
     return [f"{name} {place.split()[0]}" for name, place in zip(lines[::2], lines[1::2])]
 
 
@@ -67,7 +62,7 @@ def test_padding_has_no_name(frames):
 @pytest.mark.parametrize("flags", [[], ["-fcf-protection", "-Wl,-z,ibtplt"]], ids=["plain", "ibt"])
 def test_plt_stubs(frames, flags):
     path = program("operands.c", *flags)
-    stubs = re.findall(r"^(\w+) <(\w+@plt)>:", tool("objdump", "-d", path), re.M)
+    stubs = re.findall(r"^(\w+) <(\w+@plt)>:", output_of("objdump", "-d", path), re.M)
     assert len(stubs) > 3
     assert frames(path, [int(at, 16) + 1 for at, _ in stubs]) == [
         [f"{name} ?:0"] for _, name in stubs]
@@ -82,11 +77,12 @@ class Split:
         self.expected = [addr2line(whole, self.address)]
         self.stripped, self.debug = directory / "clones", directory / "aside" / "clones.debug"
         self.debug.parent.mkdir(parents=True)
-        tool("objcopy", "--only-keep-debug", whole, self.debug)
-        tool("objcopy", "--strip-all", f"--add-gnu-debuglink={self.debug}", whole, self.stripped)
+        output_of("objcopy", "--only-keep-debug", whole, self.debug)
+        output_of("objcopy", "--strip-all", f"--add-gnu-debuglink={self.debug}", whole,
+                  self.stripped)
 
     def by_build_id(self, root):
-        (build_id,) = re.findall(r"Build ID: (\w+)", tool("readelf", "-n", self.stripped))
+        (build_id,) = re.findall(r"Build ID: (\w+)", output_of("readelf", "-n", self.stripped))
         path = root / "usr/lib/debug/.build-id" / build_id[:2] / f"{build_id[2:]}.debug"
         path.parent.mkdir(parents=True)
         return path
@@ -117,9 +113,9 @@ def test_build_id_in_the_targets_root_and_never_outside_it(frames, tmp_path):
 
 def test_mini_debug_info(frames, tmp_path):
     split, packed = Split(tmp_path), tmp_path / "packed"
-    tool("strip", "--strip-debug", split.debug)
+    output_of("strip", "--strip-debug", split.debug)
     packed.write_bytes(lzma.compress(split.debug.read_bytes()))
-    tool("objcopy", f"--add-section=.gnu_debugdata={packed}", split.stripped)
+    output_of("objcopy", f"--add-section=.gnu_debugdata={packed}", split.stripped)
     assert frames(split.stripped, [split.address]) == [["effect ?:0"]]
 
 
@@ -127,9 +123,9 @@ def test_mini_debug_info(frames, tmp_path):
 @pytest.mark.parametrize("linker", ["internal", "external"])
 def test_stripped_go(frames, tmp_path, mode, linker):
     whole = program("go_names.go", f"-buildmode={mode}", f"-ldflags=-linkmode={linker}")
-    tool("strip", "-o", tmp_path / "stripped", whole)
+    output_of("strip", "-o", tmp_path / "stripped", whole)
     outer = extent(whole, "main.outer")
-    truth = [line.split() for line in tool(whole).splitlines()]
+    truth = [line.split() for line in output_of(whole).splitlines()]
     assert [name for _, name, _ in truth] == ["main.inner", "main.outer"]
     inlined, last, past = frames(tmp_path / "stripped",
                                  [outer[int(truth[-1][0])], outer[-1], outer.stop])
@@ -142,7 +138,7 @@ def test_a_file_without_section_headers(tmp_path):
     contents = bytearray(library.read_bytes())
     contents[0x28:0x30] = bytes(8)  # e_shoff
     (tmp_path / "bare").write_bytes(contents)
-    for name in re.findall(r" T (\w+)", tool("nm", "-D", library)):
+    for name in re.findall(r" T (\w+)", output_of("nm", "-D", library)):
         assert name in run("list", name, tmp_path / "bare").stdout
 
 

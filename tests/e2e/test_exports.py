@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from exports import Recorded, output_of
-from harness import run
+from exports import Recorded
+from harness import output_of, run
 from invented import ESCAPES_SHOWN, FORMULA, MARKUP, out_of_order
 from synthetic import MS, Recording
 

@@ -9,8 +9,8 @@ from datetime import datetime
 
 import pytest
 
-from exports import Recorded, output_of
-from harness import PHASETRACE, run
+from exports import Recorded
+from harness import PHASETRACE, output_of, run
 from invented import ESCAPES_SHOWN, FORMULA, MARKUP, out_of_order
 from synthetic import MS, WALL, Recording
 

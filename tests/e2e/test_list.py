@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 
-from harness import program, run, started
+from harness import output_of, program, run, started
 
 
 def listed(*arguments):
@@ -13,7 +13,7 @@ def listed(*arguments):
 
 def test_every_function_that_nm_knows_is_listed():
     path = program("operands.c")
-    symbols = subprocess.run(["nm", path], capture_output=True, text=True, check=True).stdout
+    symbols = output_of("nm", path)
     expected = {(fields[2], int(fields[0], 16)) for fields in map(str.split, symbols.splitlines())
                 if fields[1] in "tT"}
     assert {(row["name"], row["address"]) for row in listed(path)["functions"]} == expected

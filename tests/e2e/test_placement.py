@@ -3,20 +3,15 @@
 import collections
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import PROGRAMS, trace
+from harness import PROGRAMS, output_of, trace
 from untraced import LIBRARIES, WITH_UNWINDER
 
 # main() and the like, which are still running when the process exits.
 MAX_UNFINISHED = 8
-
-
-def output_of(*command):
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
 def executions(file, prefix, command, directory):

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from harness import program, run, trace
+from harness import output_of, program, run, trace
 
 ROUNDS = 100
 
@@ -25,7 +25,7 @@ def refusal(*arguments):
 
 
 def symbols(path):
-    listing = subprocess.run(["nm", path], capture_output=True, text=True, check=True).stdout
+    listing = output_of("nm", path)
     return {fields[2]: int(fields[0], 16) for fields in map(str.split, listing.splitlines())
             if len(fields) == 3}
 

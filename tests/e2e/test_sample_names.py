@@ -3,19 +3,14 @@
 import os
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import PROGRAMS, program
+from harness import PROGRAMS, output_of, program
 from sampling import sample
 
 MAIN = ("_start", "main")
-
-
-def tool(*command):
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
 def copy_of(executable, directory):
@@ -67,8 +62,8 @@ def test_a_library_where_another_has_been(build_id):
 
 def test_unnamed_code_goes_by_the_start_of_its_function(tmp_path):
     path = copy_of(program("stack_shapes.c"), tmp_path)
-    addresses = {line.split()[-1]: line.split()[0] for line in tool("nm", path).splitlines()}
-    tool("strip", path)
+    addresses = {line.split()[-1]: line.split()[0] for line in output_of("nm", path).splitlines()}
+    output_of("strip", path)
     start, main, compare = [f"{path.name}+{int(addresses[name], 16):#x}"
                             for name in (*MAIN, "compare")]
     sample(path, "qsort", 50).assert_callers(compare, main, root=start)
@@ -76,11 +71,11 @@ def test_unnamed_code_goes_by_the_start_of_its_function(tmp_path):
 
 def test_a_separate_debug_file(tmp_path):
     path = copy_of(program("stack_shapes.c", "-g"), tmp_path)
-    tool("objcopy", "--only-keep-debug", path, f"{path}.debug")
-    tool("objcopy", "--strip-all", f"--add-gnu-debuglink={path}.debug", path)
+    output_of("objcopy", "--only-keep-debug", path, f"{path}.debug")
+    output_of("objcopy", "--strip-all", f"--add-gnu-debuglink={path}.debug", path)
     sample(path, "qsort", 50).assert_callers("compare", *MAIN)
 
-    tool("objcopy", "--only-keep-debug", program("many_stacks.c", "-g"), f"{path}.debug")
+    output_of("objcopy", "--only-keep-debug", program("many_stacks.c", "-g"), f"{path}.debug")
     own = [row["function"] for row in sample(path, "qsort", 50).functions
            if row["object"] == str(path)]
     assert own and all(re.fullmatch(r"stack_shapes\+0x\w+|\w+@plt", name) for name in own)
