@@ -1,6 +1,7 @@
 #include "analysis/cycle_spans.h"
 
 #include "analysis/phases.h"
+#include "util/saturating.h"
 
 #define MAX_TABLE_CELLS (1 << 20)
 
@@ -43,7 +44,7 @@ void cycle_spans_init(struct cycle_spans *spans)
 void cycle_spans_add(struct cycle_spans *spans, const struct cycle *cycle, const struct event *span)
 {
 	struct cell_key key = { span->thread, span->span.nest, span->span.worker };
-	u64 start_ns = span->time_ns - MIN(span->time_ns, cycle->start_ns);
+	u64 start_ns = saturating_sub(span->time_ns, cycle->start_ns);
 	u64 duration_ns = span->span.duration_ns;
 	size_t known = spans->cells.count;
 	struct span_cell *cell = index_put(&spans->by_cell, &spans->cells, &key);
@@ -265,7 +266,7 @@ static void add_end_rows(struct tabulation *tab)
 	vec_each(times, &tab->times) {
 		u64 total_ns = times->end_ns - times->start_ns;
 
-		*others++ = present(total_ns - MIN(total_ns, times->known_ns));
+		*others++ = present(saturating_sub(total_ns, times->known_ns));
 		*totals++ = present(total_ns);
 		*ends++ = present(times->end_ns);
 		*waits++ = present(last_end_ns - times->end_ns);

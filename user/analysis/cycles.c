@@ -3,6 +3,7 @@
 #include "analysis/cycle_roster.h"
 #include "analysis/cycle_spans.h"
 #include "util/clock.h"
+#include "util/saturating.h"
 
 #define SETTLE_NS (30 * NS_PER_S)
 #define PROMPT_SETTLE_NS (500 * NS_PER_MS)
@@ -159,7 +160,7 @@ static void end(struct cycles *cycles, const struct event *event)
 	open->ended = true;
 	if (event->cycle_end.phase)
 		open->cycle.name = catalog_phase(cycles->catalog, event->cycle_end.phase)->name;
-	open->cycle.duration_ns = event->time_ns - MIN(event->time_ns, open->cycle.start_ns);
+	open->cycle.duration_ns = saturating_sub(event->time_ns, open->cycle.start_ns);
 	enqueue(cycles, open);
 }
 

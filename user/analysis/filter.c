@@ -2,6 +2,7 @@
 
 #include "analysis/cycles.h"
 #include "analysis/phases.h"
+#include "util/saturating.h"
 #include "histogram.h"
 
 #define NO_FIELD (-1)
@@ -183,7 +184,7 @@ static u32 trim_nest(struct filter *filter, u32 nest)
 
 static bool is_in_time(const struct filter *filter, u64 time_ns)
 {
-	u64 offset_ns = time_ns - MIN(time_ns, filter->start_ns);
+	u64 offset_ns = saturating_sub(time_ns, filter->start_ns);
 
 	return offset_ns >= filter->rules->from_ns &&
 	       (!filter->rules->to_ns || offset_ns < filter->rules->to_ns);
@@ -321,7 +322,7 @@ static void consume_jvm_bound(struct filter *filter, const struct event *origina
 
 	event.time_ns = clip_time(filter, original->time_ns);
 	if (event.kind == EVENT_JVM_END) {
-		u64 began_ns = original->time_ns - MIN(original->time_ns, event.jvm_end.watched_ns);
+		u64 began_ns = saturating_sub(original->time_ns, event.jvm_end.watched_ns);
 
 		event.jvm_end.watched_ns = event.time_ns - clip_time(filter, began_ns);
 	}

@@ -6,6 +6,7 @@
 #include "analysis/outline.h"
 #include "analysis/split.h"
 #include "analysis/worker.h"
+#include "util/saturating.h"
 
 struct phase_totals {
 	u64 count, untimed, unfinished;
@@ -61,13 +62,13 @@ bool phase_is_below_probe_cost(const struct phase *phase);
 
 static inline u64 span_busy_ns(const struct event_span *span)
 {
-	return span->duration_ns - MIN(span->duration_ns, span->gaps_ns);
+	return saturating_sub(span->duration_ns, span->gaps_ns);
 }
 
 /* What a span adds to its phase's total. */
 static inline u64 span_sum_ns(const struct event_span *span)
 {
-	return span_busy_ns(span) - MIN(span_busy_ns(span), span->recursive_ns);
+	return saturating_sub(span_busy_ns(span), span->recursive_ns);
 }
 
 /* The string id of the name of a nest's innermost phase. */

@@ -4,6 +4,7 @@
 #include "analysis/index.h"
 #include "events/catalog.h"
 #include "util/error.h"
+#include "util/saturating.h"
 
 /* One run of the collector. A merged report has several. */
 struct run_capture {
@@ -46,7 +47,7 @@ const char *run_period_key(const struct run *run);
 /* An event's time, from the start of the run. */
 static inline u64 run_offset_ns(const struct run *run, u64 time_ns)
 {
-	return time_ns > run->start_ns ? time_ns - run->start_ns : 0;
+	return saturating_sub(time_ns, run->start_ns);
 }
 
 /*

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "events/event.h"
+#include "util/saturating.h"
 #include "wait_kind.h"
 
 #define SPLIT_MAX_COUNTERS 4
@@ -42,5 +43,5 @@ static inline u64 split_running_ns(const struct time_split *split)
 	u64 waited_ns = split->waited_ns[WAIT_RUNQUEUE] + split->waited_ns[WAIT_THROTTLED] +
 			split_blocked_ns(split);
 
-	return split->duration_ns - MIN(split->duration_ns, waited_ns);
+	return saturating_sub(split->duration_ns, waited_ns);
 }

@@ -8,6 +8,7 @@
 #include "events/sample_event.h"
 #include "process/target.h"
 #include "util/clock.h"
+#include "util/saturating.h"
 
 /* Above this, interrupting every CPU would tax processes that nobody asked about. */
 #define MAX_BYSTANDER_HZ 1100
@@ -95,7 +96,7 @@ static bool report_missing_samples(struct sampler *sampler)
 		return false;
 
 	u64 due = perf_events_count(&sampler->events) / (NS_PER_S / sampler->events.hz);
-	u64 missing = due - MIN(due, capture_bpf(sampler->capture)->bss->sampled_intervals);
+	u64 missing = saturating_sub(due, capture_bpf(sampler->capture)->bss->sampled_intervals);
 
 	if (missing <= MAX(TOLERATED_MISSING_SAMPLES, due * TOLERATED_MISSING_PERCENT / 100))
 		return false;

@@ -1,5 +1,7 @@
 #include "hotspot/collections.h"
 
+#include "util/saturating.h"
+
 /* Above the numbers that BPF gives the cycles of a user's phase. */
 #define FIRST_CYCLE (1ULL << 32)
 /* A collector has a few timers, and a collection some dozens of phases. */
@@ -258,7 +260,7 @@ void collections_end_phase(struct collections *collections, struct collection *c
 	if (!phase)
 		return;
 	phase->is_open = false;
-	phase->duration_ns = end_ns - MIN(phase->start_ns, end_ns);
+	phase->duration_ns = saturating_sub(end_ns, phase->start_ns);
 	if (phase->is_pause)
 		emit_pause(collections->jvm, collection, phase->name, phase->start_ns,
 			   phase->duration_ns);

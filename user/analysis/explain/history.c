@@ -1,6 +1,7 @@
 #include "analysis/explain/history.h"
 
 #include "util/clock.h"
+#include "util/saturating.h"
 #include "util/sorted.h"
 #include "util/vec.h"
 
@@ -143,7 +144,7 @@ struct breakdown history_breakdown(const struct history *history, struct window 
 {
 	struct moments moments = history_moments(history, window);
 	struct breakdown parts = { .ns[CAUSE_WORK] =
-					   window.end_ns - MIN(window.end_ns, window.start_ns) };
+					   saturating_sub(window.end_ns, window.start_ns) };
 
 	vec_each(moment, &moments) {
 		if (moment->cause == CAUSE_WORK)

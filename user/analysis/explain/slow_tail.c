@@ -2,6 +2,7 @@
 
 #include "analysis/phases.h"
 #include "util/clock.h"
+#include "util/saturating.h"
 
 /* Without a threshold from the user, a call is slow at this many times the median. */
 #define SLOW_FACTOR 2
@@ -81,7 +82,7 @@ static void judge(struct slow_tail *tail, const struct timed_call *call, u64 med
 		enum cause kind = cause_is_cpu_wait(blame.cause) ? CAUSE_RUNQUEUE : blame.cause;
 		u64 own_ns = parts.ns[blame.cause];
 
-		blame.excess_ns = own_ns - MIN(own_ns, usual_ns(&usual->split, kind, median_ns));
+		blame.excess_ns = saturating_sub(own_ns, usual_ns(&usual->split, kind, median_ns));
 		if (blame.excess_ns <= blame.delay_ns / LEAST_SHARE)
 			continue;
 

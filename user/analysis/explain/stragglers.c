@@ -1,6 +1,7 @@
 #include "analysis/explain/stragglers.h"
 
 #include "util/clock.h"
+#include "util/saturating.h"
 #include "util/sorted.h"
 
 /* Workers differ by this much of a stage, and this much time, for no reason worth a name. */
@@ -27,11 +28,6 @@ struct trial {
 		vec_sort(&values_, compare_u64);                      \
 		values_.count ? values_.items[values_.count / 2] : 0; \
 	})
-
-static u64 beyond(u64 value, u64 usual)
-{
-	return value - MIN(value, usual);
-}
 
 static u64 self_ns(const struct trial *trial, const struct lane *lane, const char *phase)
 {
@@ -66,16 +62,16 @@ static const char *most_grown_phase(const struct trial *trial)
 		vec_each(row, &cycle->rows)
 			if (is_phase_of_workers(row) && row->name != trial->stage->termination)
 				votes_add(&growth, (u64)row->name, row->depth,
-					  beyond(row_ns(row, trial->straggler),
-						 peers_median(trial, row_ns(row, peer))));
+					  saturating_sub(row_ns(row, trial->straggler),
+							 peers_median(trial, row_ns(row, peer))));
 	}
 	vec_each(cell, &trial->straggler->cells) {
 		const char *name = cell_name(trial->context->history->catalog, cycle, *cell);
 
 		if ((*cell)->key.nest && name != trial->stage->termination)
 			votes_add(&growth, (u64)name, 0,
-				  beyond((*cell)->self_ns,
-					 peers_median(trial, self_ns(trial, peer, name))));
+				  saturating_sub((*cell)->self_ns,
+						 peers_median(trial, self_ns(trial, peer, name))));
 	}
 
 	const char *phase = (const char *)votes_top(&growth).key[0];
@@ -127,7 +123,7 @@ static struct breakdown judge_start(const struct trial *trial, struct window *la
 
 	struct breakdown parts = history_breakdown(trial->context->history, *late);
 	u64 unwoken_ns = parts.ns[CAUSE_LOCK] + parts.ns[CAUSE_WORK];
-	u64 late_ns = beyond(unwoken_ns, saturated_ns(trial, *late)) + parts.ns[CAUSE_IO] +
+	u64 late_ns = saturating_sub(unwoken_ns, saturated_ns(trial, *late)) + parts.ns[CAUSE_IO] +
 		      parts.ns[CAUSE_SLEEP] + parts.ns[CAUSE_FAULTS] + parts.ns[CAUSE_BLOCKED];
 
 	blame(trial, lane,
@@ -179,7 +175,7 @@ static void judge_run(const struct trial *trial)
 	for (enum cause cause = CAUSE_LOCK; cause < CAUSE_LATE_START; cause++) {
 		u64 own_ns =
 			lane->parts.ns[cause] + (cause_is_cpu_wait(cause) ? before.ns[cause] : 0);
-		u64 excess_ns = beyond(own_ns, peers_median(trial, peer->parts.ns[cause]));
+		u64 excess_ns = saturating_sub(own_ns, peers_median(trial, peer->parts.ns[cause]));
 		struct inquiry *inquiry =
 			blame(trial, lane,
 			      (struct blame){ cause, lane->window, .phase = phase,

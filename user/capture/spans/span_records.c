@@ -2,6 +2,7 @@
 
 #include "capture/bpf_loader.h"
 #include "capture/nests.h"
+#include "util/saturating.h"
 
 static void emit_span(struct capture *capture, struct summaries *summaries, struct event event,
 		      const struct record_span *span)
@@ -54,7 +55,7 @@ static bool take_merged(void *context, const void *key_bytes, const void *value)
 			.items = merged->items,
 			.cycle = key->cycle,
 			.merged = merged->count,
-			.gaps_ns = duration_ns - MIN(duration_ns, merged->sum_ns),
+			.gaps_ns = saturating_sub(duration_ns, merged->sum_ns),
 		},
 	});
 	return true;

@@ -2,6 +2,7 @@
 
 #include "probe/plan/go_prologue.h"
 #include "probe/plan/site_motion.h"
+#include "util/saturating.h"
 
 /* Only assembly jumps into the middle of a function, and then from the same source file. */
 #define NEIGHBOURHOOD_BYTES 8192
@@ -41,7 +42,7 @@ static bool is_shared(const struct flow_graph *graph, u64 last)
 
 		if (offset >= code.size)
 			continue;
-		code = region_part(code, offset - MIN(offset, NEIGHBOURHOOD_BYTES),
+		code = region_part(code, saturating_sub(offset, NEIGHBOURHOOD_BYTES),
 				   2 * NEIGHBOURHOOD_BYTES);
 		for (u64 at = 0;
 		     (at = instruction_find_jump(code, at, entry + 1, last)) < code.size; at++) {
