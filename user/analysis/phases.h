@@ -70,9 +70,3 @@ static inline u64 span_sum_ns(const struct event_span *span)
 {
 	return saturating_sub(span_busy_ns(span), span->recursive_ns);
 }
-
-/* The string id of the name of a nest's innermost phase. */
-static inline u32 nest_name(const struct catalog *catalog, u32 nest)
-{
-	return catalog_phase(catalog, catalog_nest(catalog, nest)->phase)->name;
-}

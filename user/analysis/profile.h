@@ -39,14 +39,3 @@ void profile_init(struct profile *profile, const struct catalog *catalog);
 void profile_consume(struct profile *profile, const struct event *event);
 void profile_finish(struct profile *profile);
 void profile_free(struct profile *profile);
-
-static inline const struct def_process *thread_process(const struct catalog *catalog, u32 thread)
-{
-	return catalog_process(catalog, catalog_thread(catalog, thread)->process);
-}
-
-/* A string that names a process or a function, which a sample may lack. */
-static inline const char *name_or_unknown(const struct catalog *catalog, u32 string)
-{
-	return string ? catalog_string(catalog, string) : "[unknown]";
-}

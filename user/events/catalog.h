@@ -37,6 +37,23 @@ const u64 *catalog_fields(const struct catalog *catalog, enum field_type kind, u
 	}
 DEFINITION_KINDS(CATALOG_ACCESSORS)
 
+/* The string id of the name of a nest's innermost phase. */
+static inline u32 nest_name(const struct catalog *catalog, u32 nest)
+{
+	return catalog_phase(catalog, catalog_nest(catalog, nest)->phase)->name;
+}
+
+static inline const struct def_process *thread_process(const struct catalog *catalog, u32 thread)
+{
+	return catalog_process(catalog, catalog_thread(catalog, thread)->process);
+}
+
+/* A string that names a process or a function, which a sample may lack. */
+static inline const char *name_or_unknown(const struct catalog *catalog, u32 string)
+{
+	return string ? catalog_string(catalog, string) : "[unknown]";
+}
+
 void catalog_rename_thread(struct catalog *catalog, u32 thread, u32 name);
 /* The string id of the thread's latest name. */
 u32 catalog_thread_name(const struct catalog *catalog, u32 thread);

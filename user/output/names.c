@@ -1,8 +1,8 @@
 #include "output/names.h"
 
-#include "analysis/phases.h"
-#include "analysis/profile.h"
 #include "util/text.h"
+
+#include "wait_kind.h"
 
 static const char *const frame_kinds[] = {
 	[FRAME_NATIVE] = "native",
