@@ -16,7 +16,8 @@ enum urgency {
 	SEND_BULK,
 	/* The same, but it wakes the collector. */
 	SEND_BULK_NOW,
-	/* Small and rare, and other records depend on it. It may use the last eighth of the ring.
+	/*
+	 * Small and rare, and other records depend on it. It may use the last eighth of the ring.
 	 */
 	SEND_VITAL,
 	SEND_VITAL_NOW,

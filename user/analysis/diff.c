@@ -210,7 +210,8 @@ static void judge_samples(struct change *change)
 	double margin = NORMAL_99 * sqrt(sides[BEFORE].variance + sides[AFTER].variance);
 
 	judge(change, margin);
-	/* A function with a few samples in one run and none in the other may just have been missed.
+	/*
+	 * A function with a few samples in one run and none in the other may just have been missed.
 	 */
 	if (fabs(sides[AFTER].value - sides[BEFORE].value) <= margin)
 		change->verdict = CHANGE_WITHIN_NOISE;

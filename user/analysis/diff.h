@@ -45,7 +45,8 @@ struct diff {
 	const struct catalog *catalog;
 	struct diff_run runs[SIDES];
 	double threshold; /* A share. NAN for none. */
-	/* What earlier samples are multiplied by, where the two only watched for different times.
+	/*
+	 * What earlier samples are multiplied by, where the two only watched for different times.
 	 */
 	double scale;
 	double baseline_weight; /* An earlier sample, in later ones: it allows for the rates too. */

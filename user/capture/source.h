@@ -51,7 +51,8 @@ struct source {
 	void (*process_changed)(struct source *self, struct process *process, bool held);
 	/* The processes that existed at the start have been seen. Failing ends the capture. */
 	bool (*ready)(struct source *self, struct error *err);
-	/* Every source sees every record. `thread` is NULL if the record names none that we know.
+	/*
+	 * Every source sees every record. `thread` is NULL if the record names none that we know.
 	 */
 	void (*record)(struct source *self, struct thread *thread,
 		       const struct record_header *record, size_t size);

@@ -53,7 +53,8 @@ struct consumer {
 	void (*started)(struct consumer *self, struct capture *capture);
 	void (*tick)(struct consumer *self, u64 now_ns);
 	void (*on_user_signal)(struct consumer *self);
-	/* Follows the last event, or a failure to start. It says its own errors, and returns false.
+	/*
+	 * Follows the last event, or a failure to start. It says its own errors, and returns false.
 	 */
 	bool (*finish)(struct consumer *self, bool has_results);
 };

@@ -229,7 +229,8 @@ void collections_place_sample(struct collections *collections, struct event_samp
 	if (!sample->gc_id && !(sample->flags & SAMPLE_VM_WORKER))
 		return;
 	vec_each(collection, &collections->open) {
-		/* The threads of JDK 8 do not know what they work for, but in a pause it is that.
+		/*
+		 * The threads of JDK 8 do not know what they work for, but in a pause it is that.
 		 */
 		if (sample->gc_id && collection->id ? collection->id != sample->gc_id
 						    : !collection->is_pause)

@@ -8,7 +8,8 @@
 
 struct g1 {
 	struct jvm *jvm;
-	/* The thread that last evacuated under each worker id, which changes from pause to pause.
+	/*
+	 * The thread that last evacuated under each worker id, which changes from pause to pause.
 	 */
 	struct {
 		u32 thread;

@@ -23,7 +23,8 @@ enum collector {
 
 struct part {
 	void *self;
-	/* Records were lost, or have ended: drop what is in progress. May be NULL, like the next.
+	/*
+	 * Records were lost, or have ended: drop what is in progress. May be NULL, like the next.
 	 */
 	void (*forget)(void *self);
 	/* Frees all but `self`. */

@@ -67,7 +67,8 @@ static bool is_name(const struct grid_column *column)
 	return (column->flags & COLUMN_NAME) == COLUMN_NAME;
 }
 
-/* The width of the part that does not wrap, with names cut short. The indent is its first gutter.
+/*
+ * The width of the part that does not wrap, with names cut short. The indent is its first gutter.
  */
 static size_t fixed_width(const struct grid *grid, size_t name_limit)
 {

@@ -33,7 +33,8 @@ struct function_plan {
 struct plan_rules {
 	/* Nothing that the process maps is a stack hazard (stack_hazard.h). */
 	bool trampoline_harmless;
-	/* Nor a hazard in signal handlers. That is enough where all that a function calls is known.
+	/*
+	 * Nor a hazard in signal handlers. That is enough where all that a function calls is known.
 	 */
 	bool closed_trampoline_harmless;
 	/* Addresses at which the kernel has refused a probe. */

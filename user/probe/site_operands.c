@@ -103,7 +103,8 @@ static bool set_operand(struct site *site, enum operand_use use, const struct op
 	return true;
 }
 
-/* The upper half of a register that holds a C int is garbage, while small longs fit in the lower.
+/*
+ * The upper half of a register that holds a C int is garbage, while small longs fit in the lower.
  */
 static u8 default_size(const struct phase_points *points, enum operand_use use,
 		       const struct sources *sources)

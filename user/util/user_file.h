@@ -10,6 +10,7 @@
 int user_file_open(const char *path, mode_t mode, struct error *err);
 /* Empties a regular file, and leaves pipes and devices alone. Sets errno on failure. */
 bool user_file_clear(int fd);
-/* Makes a directory that only that user can enter, unless it exists, and checks that we can write.
+/*
+ * Makes a directory that only that user can enter, unless it exists, and checks that we can write.
  */
 bool user_directory_make(const char *path, struct error *err);

@@ -8,7 +8,8 @@ struct suspects {
 	/* Strings: where the stacks part from the usual ones, then where they spend their time. */
 	VEC(u32) functions;
 	size_t separate_count; /* The first so many do not call each other. */
-	/* The shares of the time that the kernel spends on faulting pages in, and giving them back.
+	/*
+	 * The shares of the time that the kernel spends on faulting pages in, and giving them back.
 	 */
 	double fault_share, usual_fault_share;
 };

@@ -270,7 +270,8 @@ bool attachments_update(struct attachments *attachments, struct process *process
 
 	bool has_new_file = switch_over(attachments, process, list, old_count);
 
-	/* Even a silent return probe, or one left from before an exec, replaces return addresses.
+	/*
+	 * Even a silent return probe, or one left from before an exec, replaces return addresses.
 	 */
 	if (process->hold && !rules.trampoline_harmless && attachments->trampolines_linger) {
 		probes_await_removal(capture_attacher(attachments->capture));

@@ -192,7 +192,8 @@ static void place(struct probe_sets *sets, const struct phase_spec *spec,
 		next->turn = enters			     ? TURN_ENTER
 			     : enters_earlier(plan, planned) ? TURN_EXIT_OF_SAME_CALL
 							     : TURN_EXIT;
-		/* Phases that share a function end in the reverse of the order that they began in.
+		/*
+		 * Phases that share a function end in the reverse of the order that they began in.
 		 */
 		next->order = enters ? (s64)placed->count : -(s64)placed->count;
 		site->phase = phase;

@@ -54,7 +54,8 @@ void slow_spans_record(struct slow_spans *waiting, struct capture *capture, stru
 		       const struct record_header *record)
 {
 	const struct record_span *span = (const struct record_span *)record;
-	/* Calls that end at one instruction share their callers, and end within this of each other.
+	/*
+	 * Calls that end at one instruction share their callers, and end within this of each other.
 	 */
 	const u64 one_hit_ns = 50000;
 

@@ -78,7 +78,8 @@ static void emit_gain(struct summaries *summaries, struct thread *thread,
 		used += buckets[used][1] != 0;
 	}
 	if (used) {
-		/* BPF's extremes are of the whole run, and this interval's lie in its own buckets.
+		/*
+		 * BPF's extremes are of the whole run, and this interval's lie in its own buckets.
 		 */
 		summary->min_ns = MAX(now->min_ns, histogram_bucket_floor(buckets[0][0]));
 		summary->max_ns =

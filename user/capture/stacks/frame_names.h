@@ -1,4 +1,5 @@
-/* Turns code addresses into frames of the catalog. Each function returns `caller` with them on top.
+/*
+ * Turns code addresses into frames of the catalog. Each function returns `caller` with them on top.
  */
 #pragma once
 

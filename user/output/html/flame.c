@@ -197,7 +197,8 @@ static void write_kinds(struct json *json, u32 highest)
 	json_end(json);
 }
 
-/* Three numbers each: how far back its parent stands, its name plus one or 0 if pruned, its kind.
+/*
+ * Three numbers each: how far back its parent stands, its name plus one or 0 if pruned, its kind.
  */
 static void write_nodes(struct flame *flame)
 {

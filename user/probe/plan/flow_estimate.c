@@ -131,7 +131,8 @@ void flow_estimate(struct flow_graph *graph)
 		if (node->parent == NO_NODE)
 			node->runs = node->is_orphan ? RARE * RARE : 1;
 	}
-	/* Kosaraju's method: this yields each strongly connected group after those leading to it.
+	/*
+	 * Kosaraju's method: this yields each strongly connected group after those leading to it.
 	 */
 	for (size_t i = graph->postorder.count; i > 0; i--) {
 		u32 index = graph->postorder.items[i - 1];

@@ -2,7 +2,8 @@
 
 #include "probe/plan/callees.h"
 
-/* How many instructions of callees are read. Planning must stay quick for thousands of functions.
+/*
+ * How many instructions of callees are read. Planning must stay quick for thousands of functions.
  */
 #define RECURSION_BUDGET 400
 #define CLOSURE_BUDGET 2000

@@ -153,7 +153,8 @@ static bool read_labels(struct binary *binary, struct jump_table table, const st
 			vec_push(targets, target);
 			continue;
 		}
-		/* Cases that cannot happen may point at the function's end, or between functions.
+		/*
+		 * Cases that cannot happen may point at the function's end, or between functions.
 		 */
 		if (target == own->end || i > table.likely_last)
 			continue;
