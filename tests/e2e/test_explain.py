@@ -115,8 +115,8 @@ def test_a_recording_gives_the_same_findings(tmp_path):
 @pytest.mark.vm
 @pytest.mark.parametrize("option", ["--off-cpu", "--wall"])
 def test_waits_are_profiled_with_their_wakers(option, tmp_path):
-    run("sample", option, "-o", tmp_path / "out.folded", "--", program("planted.c"), "lock+sleep", 2,
-        20)
+    run("sample", option, "-o", tmp_path / "out.folded", "--",
+        program("planted.c"), "lock+sleep", 2, 20)
     stacks = parse_folded((tmp_path / "out.folded").read_text())
 
     def samples(function, leaf):

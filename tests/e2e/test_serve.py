@@ -58,6 +58,10 @@ def prometheus(folder, servers):
         yield ask
 
 
+def report_of(recording):
+    return json.loads(run("report", "--format", "json", recording).stdout)
+
+
 def test_prometheus_gets_counts_and_p99_over_two_collectors(tmp_path):
     with service("handle") as (first, ask_first), service("handle") as (second, ask_second):
         with prometheus(tmp_path, [first, second]) as ask:
@@ -165,7 +169,7 @@ def test_a_slow_call_triggers_a_recording_of_the_seconds_before_it(tmp_path):
         request(100, 20_000)
         request(1, 450_000)
         path = server.next_recording()
-    report = json.loads(run("report", "--format", "json", path).stdout)
+    report = report_of(path)
     assert report["phases"][0]["count"] == 101
     assert report["slow_calls"][-1]["start_ns"] > 2e9
     assert any("because handle took" in note for note in report["quality"]["notes"])
@@ -179,14 +183,13 @@ def test_a_signal_writes_the_window_and_old_files_rotate(tmp_path):
         request(7, 1)
         server.process.send_signal(signal.SIGUSR1)
         first = server.next_recording()
-        report = json.loads(run("report", "--format", "json", first).stdout)
-        assert report["phases"][0]["count"] == 7
+        assert report_of(first)["phases"][0]["count"] == 7
         # This is the one thing that only time can do.
         time.sleep(2.5)
         request(3, 1)
         server.process.send_signal(signal.SIGUSR1)
         second = server.next_recording()
-    assert json.loads(run("report", "--format", "json", second).stdout)["phases"][0]["count"] == 3
+    assert report_of(second)["phases"][0]["count"] == 3
     assert sorted(os.listdir(tmp_path)) == ["notes.txt", os.path.basename(second)]
 
 
@@ -200,5 +203,5 @@ def test_a_jvm_that_starts_later_is_picked_up_and_its_pause_is_a_trigger(tmp_pat
             print("go", file=shell.stdin, flush=True)
             path = server.next_recording()
             wait_until(lambda: server.total("phasetrace_jvm_gc_pause_seconds_count") >= 12)
-    rows = json.loads(run("report", "--format", "json", path).stdout)["cycles"][0]["rows"]
+    rows = report_of(path)["cycles"][0]["rows"]
     assert "Object Copy" in [row["name"] for row in rows]
