@@ -10,8 +10,8 @@
 #include "record.h"
 #include "stack_end.h"
 #include "unwind_rule.h"
+#include "x86_registers.h"
 
-#define WORD_BYTES 8
 #define STACK_PAGE_BYTES 4096
 /* One for a sample, and one for the uprobe program that it interrupts. */
 #define WALKERS_PER_CPU 2

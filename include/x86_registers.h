@@ -1,5 +1,7 @@
 #pragma once
 
+#define WORD_BYTES 8
+
 /* One more than the register's word in the kernel's struct pt_regs. */
 enum reg {
 	REG_NONE,

@@ -3,8 +3,8 @@
 #include "binary/unwind_rows.h"
 #include "binary/x86_decode.h"
 #include "util/table.h"
+#include "x86_registers.h"
 
-#define WORD 8
 #define CALL_ALIGNMENT 16
 #define MAX_SCANNED_INSTRUCTIONS 4096
 /* From the system call's number to the end of the test and jumps that follow it. */
@@ -102,7 +102,7 @@ static void pop(struct path *path, bool into_bp, bool into_bx)
 	}
 	if (into_bx)
 		path->saved_bx.slot = path->sp;
-	path->sp.offset += WORD;
+	path->sp.offset += WORD_BYTES;
 }
 
 static void follow_stack(struct path *path, const struct decoded *decoded)
@@ -113,7 +113,7 @@ static void follow_stack(struct path *path, const struct decoded *decoded)
 	if (decoded->head.meta.category == ZYDIS_CATEGORY_PUSH) {
 		path->saved_bp.pushed |= names_bp;
 		path->saved_bx.pushed |= names_bx;
-		path->sp.offset -= WORD;
+		path->sp.offset -= WORD_BYTES;
 	} else if (decoded->head.meta.category == ZYDIS_CATEGORY_POP) {
 		pop(path, names_bp, names_bx);
 	} else if (decoded->head.mnemonic == ZYDIS_MNEMONIC_LEAVE) {
@@ -138,7 +138,7 @@ static s8 slot_of(struct saved_register saved, struct value cfa)
 
 static struct unwind_rule rule_at_return(const struct path *path)
 {
-	struct value cfa = { path->sp.base, path->sp.offset + WORD };
+	struct value cfa = { path->sp.base, path->sp.offset + WORD_BYTES };
 	struct unwind_rule rule = unwind_rule_at_offset(RULE_FRAME, cfa.base, cfa.offset);
 
 	/* Past a call that never returns lies another function, whose return is misaligned. */

@@ -3,8 +3,8 @@
 
 #include "binary/eh_frame_cursor.h"
 #include "binary/unwind_rows.h"
+#include "x86_registers.h"
 
-#define WORD 8
 #define MAX_REMEMBERED_STATES 16
 /* Each question about a function runs its instructions again, so their number is bounded. */
 #define MAX_INSTRUCTION_BYTES (1024 * 1024)
@@ -77,8 +77,9 @@ static s8 slot_of(struct location location)
 {
 	if (location.kind == FROM_CFA)
 		return unwind_rule_slot(location.value);
-	if (location.kind == FROM_BP && location.value <= 0 && location.value > -INT8_MAX * WORD)
-		return 1 - location.value / WORD;
+	if (location.kind == FROM_BP && location.value <= 0 &&
+	    location.value > -INT8_MAX * WORD_BYTES)
+		return 1 - location.value / WORD_BYTES;
 	return 0;
 }
 
@@ -95,7 +96,7 @@ static struct unwind_rule rule_of(const struct frame_state *state)
 	if (returns.kind == IN_REGISTER && rule.kind == RULE_FRAME) {
 		rule.kind = RULE_RETURN_IN_REGISTER;
 		rule.detail = returns.value;
-	} else if (returns.kind != FROM_CFA || returns.value != -WORD) {
+	} else if (returns.kind != FROM_CFA || returns.value != -WORD_BYTES) {
 		rule.kind = RULE_NONE;
 	}
 	return rule.kind == RULE_NONE ? (struct unwind_rule){} : rule;
@@ -142,8 +143,8 @@ static void define_cfa_by_expression(struct frame_state *state, struct region ex
 	bool known = loads && (!adds || eh_fixed(&cursor, 1) == DW_OP_plus_uconst);
 	u64 added = adds ? eh_unsigned(&cursor) : 0;
 
-	state->detail = added / WORD;
-	known &= !cursor.failed && !cursor.rest.size && (u64)state->detail * WORD == added;
+	state->detail = added / WORD_BYTES;
+	known &= !cursor.failed && !cursor.rest.size && (u64)state->detail * WORD_BYTES == added;
 	state->kind = known ? RULE_INDIRECT : RULE_NONE;
 }
 

@@ -2,8 +2,8 @@
 #include "binary/go_table.h"
 #include "binary/unwind_rows.h"
 #include "util/sorted.h"
+#include "x86_registers.h"
 
-#define WORD 8
 #define RUNTIME_PREFIX "runtime."
 
 struct special_function {
@@ -52,14 +52,15 @@ static struct special_function classify(const char *name)
 static void add_stretch(void *context, u64 address, u64 end, s32 frame_bytes)
 {
 	const struct function_rows *adding = context;
-	struct unwind_rule rule = adding->function.by_frame_pointer && frame_bytes
-					  ? unwind_rule_at_offset(RULE_FRAME, REG_BP, 2 * WORD)
-					  : unwind_rule_at_offset(adding->function.kind, REG_SP,
-								  (s64)frame_bytes + WORD);
+	struct unwind_rule rule =
+		adding->function.by_frame_pointer && frame_bytes
+			? unwind_rule_at_offset(RULE_FRAME, REG_BP, 2 * WORD_BYTES)
+			: unwind_rule_at_offset(adding->function.kind, REG_SP,
+						(s64)frame_bytes + WORD_BYTES);
 
 	/* Every frame begins with the caller's frame pointer. */
 	if (frame_bytes)
-		rule.saved_bp = unwind_rule_slot(-2 * WORD);
+		rule.saved_bp = unwind_rule_slot(-2 * WORD_BYTES);
 	unwind_rows_add(adding->rows, address, rule);
 }
 

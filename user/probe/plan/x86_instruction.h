@@ -5,7 +5,6 @@
 #include "x86_registers.h"
 
 #define MAX_INSTRUCTION_BYTES 15
-#define WORD_BYTES 8
 #define REG_COUNT (REG_SP + 1)
 #define REG_BIT(reg) (1U << (reg))
 #define REGS_CALLEE_SAVED                                                                          \
