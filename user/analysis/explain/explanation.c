@@ -1,66 +1,11 @@
 #include "analysis/explain/explanation.h"
 
+#include "analysis/explain/split_rows.h"
 #include "analysis/explain/stragglers.h"
 #include "util/clock.h"
 
 /* Stopping every thread takes tens of microseconds when nothing is wrong. */
 #define SLOW_SAFEPOINT_NS NS_PER_MS
-
-/* Each worker's time from its Start to its End, in rows that add up to it. */
-static void add_split_rows(const struct history *history, struct cycle *cycle,
-			   const struct stages *stages)
-{
-	enum {
-		RUNNING,
-		RUNQUEUE,
-		THROTTLED,
-		BLOCKED,
-		PARTS
-	};
-	static const char *const names[PARTS] = { "Running", "Waiting for a CPU", "Throttled",
-						  "Blocked" };
-	/* By thread, or for a runtime by id. */
-	struct table windows = TABLE(u64, struct window);
-	bool by_id = cycle->flags & CYCLE_FROM_RUNTIME;
-	u64 *rows[PARTS];
-
-	vec_each(stage, stages) {
-		vec_each(lane, &stage->lanes) {
-			struct window *window = table_put(
-				&windows, &(u64){ by_id ? lane->worker_id : lane->window.thread });
-
-			*window = (struct window){ lane->window.thread,
-						   window->start_ns ?: lane->window.start_ns,
-						   lane->last_end_ns };
-		}
-	}
-	for (int part = 0; windows.count && part < PARTS; part++)
-		rows[part] =
-			cycle_add_row(cycle,
-				      (struct cycle_row){ names[part], ROW_KIND_SPLIT,
-							  .value_count = cycle->workers.count })
-				->values;
-	for (size_t column = 0; windows.count && column < cycle->workers.count; column++) {
-		const struct worker *worker = &cycle->workers.items[column];
-		const struct window *window =
-			table_find(&windows, &(u64){ by_id ? worker->id : worker->thread });
-
-		if (!window)
-			continue;
-
-		struct breakdown parts = history_breakdown(history, *window);
-		u64 ready_ns = parts.ns[CAUSE_RUNQUEUE] + parts.ns[CAUSE_CROWDED] +
-			       parts.ns[CAUSE_OBSERVER];
-
-		rows[RUNNING][column] = present(parts.ns[CAUSE_WORK]);
-		rows[RUNQUEUE][column] = present(ready_ns);
-		rows[THROTTLED][column] = present(parts.ns[CAUSE_THROTTLED]);
-		rows[BLOCKED][column] =
-			present(window->end_ns - window->start_ns - parts.ns[CAUSE_WORK] -
-				ready_ns - parts.ns[CAUSE_THROTTLED]);
-	}
-	table_free(&windows);
-}
 
 static bool is_remembered(const struct history *history, const struct stages *stages)
 {
@@ -84,7 +29,7 @@ static void annotate(void *self, struct cycle *cycle, const struct cycle_spans *
 	if (is_remembered(&explanation->history, &stages)) {
 		vec_each(stage, &stages)
 			stragglers_judge(&context, stage);
-		add_split_rows(&explanation->history, cycle, &stages);
+		split_rows_add(&explanation->history, cycle, &stages);
 	} else {
 		explanation->cycles_forgotten++;
 	}
