@@ -153,7 +153,7 @@ static bool attach_one_by_one(const struct probe_request *request, int program, 
 static bool attach(struct attacher *attacher, const struct probe_request *request,
 		   struct probe_links *links)
 {
-	scoped_free char *path = xasprintf("/proc/self/fd/%d", request->object->fd);
+	scoped_free char *path = path_of_fd(request->object->fd);
 	const struct process *process = request->process;
 
 	if (!request->count)

@@ -19,6 +19,11 @@ static int locate(const char *root, const char *path)
 	return root_fd < 0 ? -1 : syscall(SYS_openat2, root_fd, path, &how, sizeof(how));
 }
 
+char *path_of_fd(int fd)
+{
+	return xasprintf("/proc/self/fd/%d", fd);
+}
+
 int open_regular(const char *root, const char *path)
 {
 	scoped_fd location = locate(root, path);
@@ -31,7 +36,7 @@ int open_regular(const char *root, const char *path)
 		return -1;
 	}
 
-	scoped_free char *checked = xasprintf("/proc/self/fd/%d", location);
+	scoped_free char *checked = path_of_fd(location);
 
 	/* O_NONBLOCK, or the file's owner could make us wait by holding a lease on it. */
 	return open(checked, O_RDONLY | O_NONBLOCK | O_CLOEXEC);

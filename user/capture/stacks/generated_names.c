@@ -75,7 +75,7 @@ static void open_map(struct generating_process *generating)
 				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
 	scoped_free char *path = xasprintf("/tmp/perf-%u.map", generating->own_pid);
 	scoped_fd found = syscall(SYS_openat2, generating->root, path, &how, sizeof(how));
-	scoped_free char *found_path = xasprintf("/proc/self/fd/%d", found);
+	scoped_free char *found_path = path_of_fd(found);
 	int fd = found < 0 ? -1 : open_regular(NULL, found_path);
 
 	if (fd < 0)
