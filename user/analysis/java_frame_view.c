@@ -152,7 +152,7 @@ static void add_to_methods(struct frame_view *view, const struct java_stack *sta
 	}
 }
 
-u64 java_method_self(const struct java_method *method)
+static u64 java_method_self(const struct java_method *method)
 {
 	u64 sum = 0;
 

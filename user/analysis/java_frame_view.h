@@ -43,7 +43,7 @@ struct java_stack {
 
 struct frame_view {
 	VEC(struct java_method) methods;
-	VEC(u32) hottest_methods;      /* Those that were sampled, by java_method_self(). */
+	VEC(u32) hottest_methods;      /* Those that were sampled, by their own samples. */
 	VEC(struct java_stack) stacks; /* The most samples first. */
 	u64 samples;		       /* That have a Java frame. */
 
@@ -73,8 +73,6 @@ static inline u64 java_method_samples(const struct java_method *method, enum fra
 {
 	return method->self[kind - FRAME_JAVA_INTERPRETED];
 }
-
-u64 java_method_self(const struct java_method *method);
 
 /* Its instruction bytes if the frame is compiled, else its bytecode bytes. 0 if unknown. */
 u64 java_frame_cost(const struct java_method *method, enum frame_kind kind);

@@ -4,7 +4,6 @@
 #include <fnmatch.h>
 
 #include "probe/name_syntax.h"
-#include "util/vec.h"
 
 #define ANONYMOUS "(anonymous namespace)::"
 

@@ -1,7 +1,6 @@
 #include "output/html/flame.h"
 
 #include "output/names.h"
-#include "output/units.h"
 #include "util/hash.h"
 
 #define MAX_TREE_BYTES (4 << 20)
