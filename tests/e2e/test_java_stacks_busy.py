@@ -195,6 +195,13 @@ def test_javac_is_sampled_completely(jdk, tmp_path):
     assert len(through(javac, "com/sun/tools/javac/Main.main")) > 500
 
 
+def test_a_jvm_that_exits_at_once_has_its_names(tmp_path):
+    brief = record(tmp_path, *jdks.DEBIAN.java("Busy"))
+    assert len(through(brief, "call_stub")) > 10
+    assert complete_share(brief.samples) >= 0.8
+    assert not through(brief, "[unloaded Java code]")
+
+
 def test_hot_methods_that_stay_interpreted_are_listed(tmp_path, calls):
     sampled = record(tmp_path, *jdks.DEBIAN.java("Busy", "megamorphic", 400, flags=["-Xint"]))
     assert_sound(sampled, calls)
@@ -226,3 +233,26 @@ def test_a_jvm_is_found_among_all_processes_and_in_a_pid_namespace(tmp_path):
 def test_time_reports_java_thread_names():
     timed = trace("time", "libjvm.so:JVM_GC", "--", *jdks.DEBIAN.java("Busy", "storm", 300))
     assert [worker["thread"] for worker in timed.phase("JVM_GC")["workers"]] == ["main"]
+
+
+def tracer_of(pid, tid):
+    status = Path(f"/proc/{pid}/task/{tid}/status").read_text()
+    return int(re.search(r"TracerPid:\s+(\d+)", status)[1])
+
+
+@pytest.mark.parametrize("victim", ["collector", "jvm"])
+def test_the_hold_at_exit_traces_one_thread_and_does_no_harm(victim):
+    command = jdks.DEBIAN.java("Busy", "split", 1, "await", 0, "split", 1)
+    with started(PHASETRACE, "sample", "-o", os.devnull, "--", "sh", "-c", 'echo $$; exec "$@"',
+                 "sh", *command) as collector:
+        pid = int(collector.stdout.readline())
+        assert collector.stdout.readline().startswith("split")
+        wait_until(lambda: tracer_of(pid, pid))
+        assert not tracer_of(pid, os.listdir(f"/proc/{pid}/task")[1])
+        if victim == "jvm":
+            os.kill(pid, signal.SIGTERM)
+            assert collector.wait(TIMEOUT) == 128 + signal.SIGTERM
+        else:
+            collector.kill()
+            print(file=collector.stdin, flush=True)
+            assert collector.stdout.read().startswith("split")

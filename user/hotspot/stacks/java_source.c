@@ -8,6 +8,7 @@
 #include "hotspot/stacks/thread_names.h"
 #include "hotspot/stacks/walk_layout.h"
 #include "process/proc_fs.h"
+#include "process/target.h"
 #include "util/clock.h"
 
 /* A process that maps a libjvm.so. Each part is made once the JVM has started far enough. */
@@ -29,7 +30,8 @@ struct java_source {
 	struct source source;
 	struct stack_runtime runtime;
 	struct capture *capture;
-	struct table processes;	       /* Pointers, by the id of the process. */
+	struct table processes; /* Pointers, by the id of the process. */
+	struct exit_hold *command_hold;
 	struct hotspot_walker *walker; /* For the walks that are finished here. */
 };
 
@@ -167,9 +169,33 @@ static bool wants_exit_hold(const struct java_source *source, const struct java_
 {
 	const struct process *process = java->process;
 
+	if (source->command_hold && process->pid == (u32)capture_command_pid(source->capture))
+		return false;
 	return process->launched && !process->kept && !process->exited && !java->hold_was_tried &&
 	       walks_stacks(source) && !capture_has_stopped(source->capture) &&
 	       proc_status_number(process->pid, "Threads", 10) > 1;
+}
+
+static void last_look_at_command(void *context)
+{
+	struct java_source *source = context;
+
+	table_each(struct java_process *, java, &source->processes)
+		if ((*java)->process->pid == (u32)capture_command_pid(source->capture))
+			last_look(*java);
+}
+
+/* A JVM can be over before we have seen it start, so a command named like one is held at once. */
+static bool java_ready(struct source *self, struct error *err)
+{
+	struct java_source *source = (struct java_source *)self;
+	char *const *command = capture_target(source->capture)->command;
+
+	if (command && walks_stacks(source) && text_starts(lbasename(command[0]), "java"))
+		source->command_hold =
+			exit_hold_new(source->capture, capture_command_pid(source->capture),
+				      last_look_at_command, source);
+	return true;
 }
 
 static void java_process_changed(struct source *self, struct process *process, bool held)
@@ -220,7 +246,10 @@ static void java_collect(struct source *self, u64 now_ns)
 
 static void java_stop(struct source *self)
 {
-	table_each(struct java_process *, java, &((struct java_source *)self)->processes)
+	struct java_source *source = (struct java_source *)self;
+
+	exit_hold_free(take(source->command_hold));
+	table_each(struct java_process *, java, &source->processes)
 		exit_hold_free(take((*java)->exit_hold));
 }
 
@@ -262,6 +291,7 @@ static void java_source_free(struct source *self)
 	table_each(struct java_process *, java, &source->processes)
 		java_process_free(*java);
 	table_free(&source->processes);
+	exit_hold_free(source->command_hold);
 	free(source->walker);
 	free(source);
 }
@@ -275,6 +305,7 @@ struct source *java_source_new(void)
 			.buffer_bytes = LEAST_BUFFER_BYTES,
 			.start = java_start,
 			.process_changed = java_process_changed,
+			.ready = java_ready,
 			.record = java_record,
 			.collect = java_collect,
 			.process_gone = java_process_gone,
