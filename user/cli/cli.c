@@ -41,11 +41,9 @@ u64 cli_number(const char *option, const char *text, u64 least, u64 most)
 	errno = 0;
 	u64 number = strtoull(text, &end, 10);
 
-	if (!isdigit((u8)*text) || *end || errno || number < least || number > most) {
-		cli_say("%s takes a whole number from %llu to %llu, not '%s'", option, least, most,
-			text);
-		exit(EXIT_USAGE);
-	}
+	if (!isdigit((u8)*text) || *end || errno || number < least || number > most)
+		cli_refuse("%s takes a whole number from %llu to %llu, not '%s'", option, least,
+			   most, text);
 	return number;
 }
 
@@ -76,9 +74,7 @@ u64 cli_size(const char *option, const char *text)
 	u64 number = strtoull(text, &suffix, 10);
 	const char *unit = *suffix && !suffix[1] ? strchr(units, toupper((u8)*suffix)) : NULL;
 
-	if (!isdigit((u8)*text) || !number || number > UINT32_MAX || (*suffix && !unit)) {
-		cli_say("%s takes a size like 64K, 32M or 2G, not '%s'", option, text);
-		exit(EXIT_USAGE);
-	}
+	if (!isdigit((u8)*text) || !number || number > UINT32_MAX || (*suffix && !unit))
+		cli_refuse("%s takes a size like 64K, 32M or 2G, not '%s'", option, text);
 	return unit ? number << 10 * (unit - units + 1) : number;
 }

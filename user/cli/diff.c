@@ -21,32 +21,25 @@ struct comparison {
 
 static double parse_threshold(const char *text)
 {
-	struct error err;
 	char *end;
 	double percent = strtod(text, &end);
 
 	if (end != text && isfinite(percent) && percent >= 0 && (!*end || text_equal(end, "%")))
 		return percent / 100;
-	error_set(&err, 0, "--threshold takes a percentage such as 5 or 2.5%%, not '%s'", text);
-	cli_usage_error(&err);
+	cli_refuse("--threshold takes a percentage such as 5 or 2.5%%, not '%s'", text);
 }
 
 static void check_options(const struct comparison *comparison)
 {
 	const struct format *format = comparison->destination.format;
-	struct error err;
 
-	if (comparison->replay.path_count != SIDES) {
-		error_set(&err, 0, "diff needs two recordings, BEFORE and AFTER");
-		error_advise(&err, "make each with `phasetrace time|sample -w FILE`");
-		cli_usage_error(&err);
-	}
+	if (comparison->replay.path_count != SIDES)
+		cli_refuse("diff needs two recordings, BEFORE and AFTER; "
+			   "make each with `phasetrace time|sample -w FILE`");
 	if (!format->diff) {
 		scoped_free char *names = format_names(true);
 
-		error_set(&err, 0, "%s cannot show a comparison", format->name);
-		error_advise(&err, "choose one of %s", names);
-		cli_usage_error(&err);
+		cli_refuse("%s cannot show a comparison; choose one of %s", format->name, names);
 	}
 }
 

@@ -49,13 +49,9 @@ static void parse_cycles(struct filter_rules *rules, const char *text)
 
 static void check_range(const struct filter_rules *rules)
 {
-	struct error err;
-
 	if (!rules->to_ns || rules->to_ns > rules->from_ns)
 		return;
-	error_set(&err, 0, "--to must be later than --from");
-	error_advise(&err, "both count from the start of the capture");
-	cli_usage_error(&err);
+	cli_refuse("--to must be later than --from; both count from the start of the capture");
 }
 
 static error_t parse_option(int key, char *value, struct argp_state *state)

@@ -44,11 +44,9 @@ static void take_arguments(struct list *list, char **arguments, int count)
 	int patterns = count - !has_process;
 	struct error err;
 
-	if (patterns < 0 || patterns > 1 || (list->target.command && list->target.pids.count)) {
-		error_set(&err, 0, "list takes at most one pattern, and one target");
-		error_advise(&err, "give a FILE, -p PID or -- COMMAND, and quote wildcards");
-		cli_usage_error(&err);
-	}
+	if (patterns < 0 || patterns > 1 || (list->target.command && list->target.pids.count))
+		cli_refuse("list takes at most one pattern, and one target; "
+			   "give a FILE, -p PID or -- COMMAND, and quote wildcards");
 	list->pattern = patterns ? arguments[0] : NULL;
 	list->path = has_process ? NULL : arguments[patterns];
 	if (!point_parse(&list->points.at[SIDE_BEGIN], list->pattern ?: "*", &err))
@@ -69,8 +67,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 		list->as_json = text_equal(value, "json");
 		if (list->as_json || text_equal(value, "text"))
 			return 0;
-		error_set(&err, 0, "list prints text or json, not '%s'", value);
-		cli_usage_error(&err);
+		cli_refuse("list prints text or json, not '%s'", value);
 	default:
 		return ARGP_ERR_UNKNOWN;
 	}

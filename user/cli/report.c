@@ -12,15 +12,13 @@ struct report {
 static error_t parse_option(int key, char *value, struct argp_state *state)
 {
 	struct report *report = state->input;
-	struct error err;
 
 	if (key == ARGP_KEY_INIT) {
 		state->child_inputs[0] = report->reporting;
 		state->child_inputs[1] = &report->replay;
 	} else if (key == ARGP_KEY_END && !report->replay.path_count) {
-		error_set(&err, 0, "report needs a recording");
-		error_advise(&err, "make one with `phasetrace time|sample -w FILE`");
-		cli_usage_error(&err);
+		cli_refuse("report needs a recording; "
+			   "make one with `phasetrace time|sample -w FILE`");
 	}
 	return ARGP_ERR_UNKNOWN;
 }

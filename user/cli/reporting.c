@@ -39,35 +39,28 @@ static const struct argp_option options[] = {
 static u32 parse_detail(const char *text)
 {
 	static const char *const levels[] = { "info", "debug", "trace" };
-	struct error err;
 
 	for (u32 level = 0; level < ARRAY_SIZE(levels); level++)
 		if (text_equal(text, levels[level]))
 			return level;
-	error_set(&err, 0, "--detail takes info, debug or trace, not '%s'", text);
-	cli_usage_error(&err);
+	cli_refuse("--detail takes info, debug or trace, not '%s'", text);
 }
 
 static u64 parse_interval(const char *text)
 {
 	u64 interval_ns = cli_duration(text);
-	struct error err;
 
 	if (interval_ns >= MIN_INTERVAL_NS)
 		return interval_ns;
-	error_set(&err, 0, "--interval takes 100ms or more, not '%s'", text);
-	cli_usage_error(&err);
+	cli_refuse("--interval takes 100ms or more, not '%s'", text);
 }
 
 static void check_options(const struct destination *destination)
 {
-	struct error err;
-
-	if (destination->output.text.interval_ns && destination->format != &text_format) {
-		error_set(&err, 0, "--interval is for text, not %s", destination->format->name);
-		error_advise(&err, "record with -w, and cut it with `report --from --to`");
-		cli_usage_error(&err);
-	}
+	if (destination->output.text.interval_ns && destination->format != &text_format)
+		cli_refuse("--interval is for text, not %s; "
+			   "record with -w, and cut it with `report --from --to`",
+			   destination->format->name);
 }
 
 static error_t parse_option(int key, char *value, struct argp_state *state)

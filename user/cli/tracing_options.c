@@ -18,21 +18,12 @@ enum {
 	OPTION_COUNTERS,
 };
 
-static _Noreturn void refuse(const char *what, const char *remedy)
-{
-	struct error err;
-
-	error_set(&err, 0, "%s", what);
-	error_advise(&err, "%s", remedy);
-	cli_usage_error(&err);
-}
-
 static u32 parse_buffer_size(const char *text)
 {
 	u64 bytes = cli_size("--buffer-size", text), rounded = getpagesize();
 
 	if (bytes > MAX_BUFFER_BYTES)
-		refuse("--buffer-size takes 1G at most", "lower the rate of events instead");
+		cli_refuse("--buffer-size takes 1G at most; lower the rate of events instead");
 	while (rounded < bytes)
 		rounded *= 2;
 	return rounded;
@@ -43,9 +34,9 @@ static void check_one_target(const struct target *target)
 	int kinds = !!target->command + !!target->pids.count + target->every_process;
 
 	if (kinds != 1)
-		refuse(kinds ? "there is more than one kind of target"
-			     : "there is nothing to trace",
-		       "give one of: -- COMMAND, -p PID, --cgroup PATH, --name PATTERN, -a");
+		cli_refuse("%s; give one of: -- COMMAND, -p PID, --cgroup PATH, --name PATTERN, -a",
+			   kinds ? "there is more than one kind of target"
+				 : "there is nothing to trace");
 }
 
 static error_t parse_target(int key, char *argument, struct argp_state *state)
@@ -106,8 +97,8 @@ static double parse_budget(const char *text)
 	if (text_equal(text, "off"))
 		return BUDGET_NONE;
 	if (!(percent > 0 && percent <= 100) || (*unit && !text_equal(unit, "%")))
-		refuse("--budget takes a share of the target's CPU time",
-		       "write it like 5%, or `off`");
+		cli_refuse("--budget takes a share of the target's CPU time; "
+			   "write it like 5%%, or `off`");
 	return percent < 100 ? percent / 100 : BUDGET_NONE;
 }
 
@@ -119,8 +110,8 @@ static void finish_phases(struct tracing *tracing)
 		cli_usage_error(&err);
 	if (tracing->scheduler.flags & SCHEDULING_EXPLAINS &&
 	    !sample_event_is_clock(tracing->sampler.event))
-		refuse("--explain needs samples of time",
-		       "leave out -e, or count the event with --counters");
+		cli_refuse("--explain needs samples of time; "
+			   "leave out -e, or count the event with --counters");
 	vec_each(spec, &tracing->phases)
 		spec->slow_ns = spec->slow_ns ?: tracing->slow_ns;
 }
@@ -141,7 +132,7 @@ static error_t parse_phase(int key, char *argument, struct argp_state *state)
 		return 0;
 	case OPTION_CYCLE:
 		if (tracing->cycle)
-			refuse("--cycle is given twice", "name the one enclosing phase");
+			cli_refuse("--cycle is given twice; name the one enclosing phase");
 		tracing->cycle = argument;
 		return 0;
 	case OPTION_SLOW:
