@@ -26,11 +26,11 @@ struct thread {
 /* Enough for the records of processes and threads. */
 #define LEAST_BUFFER_BYTES (1 << 20)
 
-/* Every hook may be NULL. */
+/* Every hook but `free` may be NULL. */
 struct source {
 	/* Our command has to be held at each enum hold_point. */
 	bool needs_holds;
-	/* The ring buffer that it wants, if not the usual 8 MB. */
+	/* The ring buffer that it wants, if not the usual 8 MiB. */
 	u32 buffer_bytes;
 
 	/*
@@ -45,8 +45,7 @@ struct source {
 			 struct event_capture_begin *begin);
 	/*
 	 * A traced process is new, or has mapped more code. If `held`, it is our command or a
-	 * descendant, stopped until this returns: at fork, exec, or before a library's
-	 * constructors.
+	 * descendant, stopped until this returns: at one of enum hold_point.
 	 */
 	void (*process_changed)(struct source *self, struct process *process, bool held);
 	/* The processes that existed at the start have been seen. Failing ends the capture. */
