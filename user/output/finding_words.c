@@ -41,6 +41,15 @@ static void put_worker(FILE *out, const struct catalog *catalog, struct worker w
 		fprintf(out, ", worker %llu,", present_value(worker.id));
 }
 
+static void put_role(FILE *out, const struct catalog *catalog, struct worker worker)
+{
+	if (worker.id)
+		fprintf(out, "Worker %llu", present_value(worker.id));
+	else
+		fprintf(out, "Threads named %s",
+			catalog_string(catalog, catalog_thread_name(catalog, worker.thread)));
+}
+
 static void put_symptom(FILE *out, const struct catalog *catalog, const struct finding *finding)
 {
 	const struct subject *subject = finding->subject;
@@ -63,7 +72,9 @@ static void put_symptom(FILE *out, const struct catalog *catalog, const struct f
 		fprintf(out, "took %s more than the usual %s on average", delay.text, usual.text);
 		return;
 	}
-	if (one)
+	if (finding->changes_thread)
+		put_role(out, catalog, finding->worker);
+	else if (one)
 		put_worker(out, catalog, finding->worker);
 	else
 		fputs(subject->kind == SUBJECT_STAGE ? "Different workers" : "Different threads",

@@ -51,6 +51,47 @@ static double share_of_faults(const struct inquiry *inquiry, const struct suspec
 	return share < LEAST_PART ? 0 : share > 1 - LEAST_PART ? 1 : share;
 }
 
+static u64 threads_named(const struct subject *subject, const struct catalog *catalog, u32 name)
+{
+	u64 count = 0;
+
+	vec_each(thread, &subject->threads.list)
+		count += catalog_thread_name(catalog, thread->key[0]) == name ? thread->count : 0;
+	return count;
+}
+
+/* A pool that makes new threads for each cycle still has roles: a worker id, or else a name. */
+static void look_for_role(struct finding *finding, const struct catalog *catalog)
+{
+	const struct votes *workers = &finding->inquiry->workers;
+	struct votes roles = {};
+
+	vec_each(worker, &workers->list)
+		votes_add(&roles, worker->key[1] ? 0 : catalog_thread_name(catalog, worker->key[0]),
+			  worker->key[1], worker->weight);
+
+	struct vote role = votes_top(&roles), heaviest = {};
+	bool stands_out = votes_share(&roles, role) >= MAJORITY;
+	u64 occurrences = 0;
+
+	votes_free(&roles);
+	/* A name that several workers of one cycle share tells nothing. */
+	if (!stands_out || (!role.key[1] && threads_named(finding->subject, catalog, role.key[0]) >
+						    finding->subject->population))
+		return;
+	vec_each(worker, &workers->list) {
+		if (worker->key[1] != role.key[1] ||
+		    (!role.key[1] && catalog_thread_name(catalog, worker->key[0]) != role.key[0]))
+			continue;
+		occurrences += worker->count;
+		if (worker->weight > heaviest.weight)
+			heaviest = *worker;
+	}
+	finding->worker = worker_of(catalog, heaviest.key[0], heaviest.key[1]);
+	finding->worker_occurrences = occurrences;
+	finding->is_one_worker = finding->changes_thread = true;
+}
+
 static struct finding describe(const struct subject *subject, enum cause cause,
 			       const struct catalog *catalog)
 {
@@ -70,6 +111,8 @@ static struct finding describe(const struct subject *subject, enum cause cause,
 		.stack = votes_top(&inquiry->stacks).key[0],
 	};
 
+	if (!finding.is_one_worker && subject->kind == SUBJECT_STAGE)
+		look_for_role(&finding, catalog);
 	if (votes_share(&inquiry->culprits, culprit) >= MAJORITY / 2)
 		finding.culprit =
 			(struct culprit){ culprit.key[0], culprit.key[0] >> 32, culprit.key[1] };
