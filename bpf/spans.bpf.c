@@ -189,8 +189,8 @@ __noinline int span_make_way(const struct site *site, struct thread_state *threa
 
 	if (!span || !span->start_ns)
 		return true;
-	if (may_lead_back(site, hit) && span_is_current(span, hit) &&
-	    !(span->flags & SPAN_UNWATCHED)) {
+	if ((span->flags & SPAN_HANDED_OVER || may_lead_back(site, hit)) &&
+	    span_is_current(span, hit) && !(span->flags & SPAN_UNWATCHED)) {
 		if (site->flags & SITE_LOOPS)
 			return false;
 		span_finish(site, thread, span, bpf_ktime_get_ns());
@@ -304,19 +304,37 @@ __noinline int span_enter(const struct site *site, struct thread_state *thread,
 	return 0;
 }
 
-/* A function and the one that it tail-calls end at one instruction, and either may be first. */
+/* A function can end at one instruction with the last that it calls, and either may be first. */
 static __always_inline void credit_tail_callee(struct open_span *span,
 					       const struct thread_state *thread,
 					       const struct hit *hit, __u64 now_ns)
 {
-	if (thread->innermost.position != hit->key.position ||
-	    same_span(&thread->innermost, &hit->key))
+	if (same_span(&thread->innermost, &hit->key))
 		return;
 
 	const struct open_span *callee = find_span(&thread->innermost);
 
-	if (callee && callee->start_ns > span->start_ns && same_span(&callee->parent, &hit->key))
+	if (callee && callee->start_ns > span->start_ns && same_span(&callee->parent, &hit->key) &&
+	    (thread->innermost.position == hit->key.position || callee->flags & SPAN_HANDED_OVER))
 		span->children_ns += now_ns - callee->start_ns;
+}
+
+/* Whether an exit site with a handover has anything to end in this span. */
+__noinline int span_passes_handover(const struct site *site, struct open_span *span)
+{
+	if (!site || !span)
+		return false;
+
+	__s64 distance = span->return_address - register_read(REG_IP);
+	bool is_listed = false;
+
+	for (__u32 i = 0; i < SITE_RETURNS && i < site->return_count && !is_listed; i++)
+		is_listed = site->returns[i] == distance;
+	if (site->handover != HANDOVER_AT_JUMP)
+		return is_listed;
+	if (is_listed)
+		span->flags |= SPAN_HANDED_OVER;
+	return !is_listed;
 }
 
 __noinline int span_exit(const struct site *site, struct thread_state *thread, struct hit *hit)
@@ -330,13 +348,14 @@ __noinline int span_exit(const struct site *site, struct thread_state *thread, s
 
 	if (site->flags & SITE_AT_TRAMPOLINE)
 		note_return_at_trampoline();
-	if (!span || !span->start_ns)
+	if (!span || !span->start_ns || (site->handover && !span_passes_handover(site, span)))
 		return 0;
 
 	/* The trampoline itself proves the frame, which it has already left. */
 	bool returned = site->flags & SITE_AT_TRAMPOLINE;
 
-	if (returned ? span->start_ns < hit->since_ns : !span_is_current(span, hit)) {
+	if (site->handover == HANDOVER_AT_CALL ||
+	    (returned ? span->start_ns < hit->since_ns : !span_is_current(span, hit))) {
 		span_report_abandoned(thread, span);
 		span_discard(thread, span);
 	} else if (site_has(site, OPERAND_FILTER) && !site_filter_passes(site)) {
@@ -350,6 +369,7 @@ __noinline int span_exit(const struct site *site, struct thread_state *thread, s
 				span->nest = nest_inside(span->parent_nest, span->label);
 		}
 		credit_tail_callee(span, thread, hit, now_ns);
+		returned |= site->handover == HANDOVER_AT_RETURN;
 		if (span_finish(site, thread, span, now_ns))
 			hit->callers = 1 + (returned			   ? STACK_FROM_RETURN
 					    : span->flags & SPAN_HAS_FRAME ? STACK_FROM_CALLEE

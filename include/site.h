@@ -76,6 +76,19 @@ enum site_flags {
 	SITE_IS_CYCLE = 128,
 };
 
+/*
+ * Where no trampoline may be set, a function that leaves by a jump is seen to end in its callers.
+ * These exit sites apply to the spans that return to one of the site's `returns`.
+ */
+enum handover {
+	HANDOVER_NONE,
+	HANDOVER_AT_JUMP,   /* Such a span stays open, and any other ends here. */
+	HANDOVER_AT_RETURN, /* It ends here, in the caller. */
+	HANDOVER_AT_CALL,   /* It never returned, as the same call is being made again. */
+};
+
+#define SITE_RETURNS 14
+
 struct site {
 	__u8 role;
 	__u8 pairing;
@@ -93,6 +106,10 @@ struct site {
 	__u32 next; /* Another site at the same instruction, which acts after this one; or 0. */
 	__u32 cost_ns;
 	__u64 slow_ns;
+
+	__u32 handover;
+	__u32 return_count;
+	__s32 returns[SITE_RETURNS]; /* From the probed instruction. */
 
 	__s64 compared_with;
 	struct operand operands[OPERAND_USES];

@@ -61,6 +61,7 @@ enum span_flags {
 	SPAN_HAS_FRAME = 8,
 	SPAN_CONTINUED = 16, /* It has passed a site that has SITE_CONTINUES. */
 	SPAN_IS_SPLIT = 32,
+	SPAN_HANDED_OVER = 64, /* It has left its function, and will end in the caller. */
 };
 
 /* The `open_spans` map, by struct span_key. */

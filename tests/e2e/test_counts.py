@@ -57,3 +57,18 @@ def test_a_tail_call_into_the_c_library_is_timed_in_cxx():
 @pytest.mark.parametrize("prefix", [[], WITH_UNWINDER], ids=["trampoline", "direct"])
 def test_recursion_that_only_shows_at_run_time(prefix):
     expect_counts({"calls_back": (DEPTH, 0)}, *prefix, program("shapes.c"))
+
+
+def test_a_virtual_tail_call_is_timed_to_its_return():
+    rounds = 8
+    phases = ["wraps", "naps,items=ret", "throws", "comes_back", "called_by_pointer"]
+    traced = time_unharmed(phases, program("virtual_tails.cc"))
+
+    assert counts(traced) == {
+        "wraps": (rounds, 0), "naps": (rounds, 0), "throws": (rounds // 2, rounds // 2),
+        "comes_back": (3 * rounds, 0), "called_by_pointer": (rounds, 0),
+    }
+    naps, wraps = traced.phase("naps"), traced.phase("wraps")
+    assert naps["min_ns"] >= NAP_NS
+    assert naps["items"] == sum(range(rounds))
+    assert wraps["self_ns"] <= wraps["sum_ns"] - rounds * NAP_NS

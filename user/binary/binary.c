@@ -39,6 +39,7 @@ void binary_close(struct binary *binary)
 	table_free(&binary->by_name_hash);
 	vec_free(&binary->slots);
 	vec_free(&binary->pointers);
+	vec_free(&binary->calls);
 	free(binary->go_table);
 	eh_frame_close(binary->frames);
 	dwarf_index_free(binary->dwarf);

@@ -69,6 +69,14 @@ const struct symbol *binary_aliases(struct binary *binary, u64 address, size_t *
 const char *binary_symbol_version(struct binary *binary, const struct symbol *symbol);
 /* The extent of the function or part around an address, from its FDE or else its symbol. */
 bool binary_function_range(struct binary *binary, u64 address, u64 *start, u64 *end);
+
+struct direct_call {
+	u64 target;
+	u64 address;
+};
+
+/* The bytes that read as direct calls of `target`. Only decoding tells which are instructions. */
+const struct direct_call *binary_calls_of(struct binary *binary, u64 target, size_t *count);
 bool binary_function_begins_at(struct binary *binary, u64 address);
 
 /* Whether it has an undefined dynamic symbol of this name. */

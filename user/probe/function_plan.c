@@ -34,7 +34,7 @@ static bool has_foreign_site(const struct flow_graph *graph, const struct functi
 	vec_each(planned, &plan->sites) {
 		const u32 *index = table_find(&graph->node_at, &planned->address);
 
-		if (flow_part_of(graph, *index)->is_tail_called)
+		if (index && flow_part_of(graph, *index)->is_tail_called)
 			return true;
 	}
 	return false;

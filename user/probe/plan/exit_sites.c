@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "probe/plan/callers.h"
 #include "probe/plan/site_motion.h"
 #include "probe/plan/trampoline.h"
 
@@ -26,6 +27,7 @@ struct tail {
 	u32 *number_of;		     /* For each node of the graph, 1 + its place in `nodes`. */
 	VEC(u32) trampolines;	     /* The tail jumps at which one is set. */
 	bool ends_early;
+	struct callers callers; /* Where calls that would end early can end instead. */
 	u32 entry;
 };
 
@@ -73,7 +75,12 @@ static void add_departure(struct tail *tail, u32 index)
 		if (plan_trampoline(tail, index))
 			return;
 		site_drop_results(&site);
+		if (!tail->ends_early && !tail->placement->exits_stand_alone &&
+		    site.pairing == PAIR_BY_FRAME)
+			callers_find(&tail->callers, tail->placement);
 		tail->ends_early = true;
+		if (tail->callers.count)
+			site.handover = HANDOVER_AT_JUMP;
 	}
 	add_to_tail(tail, index, 0, &site);
 }
@@ -231,7 +238,12 @@ bool tail_place_exits(struct tail *tail, u32 entry, struct function_plan *plan)
 			place_before(tail, member, plan);
 	}
 	place_trampolines(tail, plan);
-	if (tail->ends_early)
+	if (tail->callers.count) {
+		callers_place(&tail->callers, tail->placement, plan);
+		plan->caveat = "can end in a jump to another function, whose time is left out if "
+			       "the caller cannot be probed, as in a call through a pointer";
+	} else if (tail->ends_early) {
 		plan->caveat = "can end in a jump to another function, whose time is left out";
+	}
 	return true;
 }

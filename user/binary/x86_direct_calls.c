@@ -1,0 +1,54 @@
+/* An index of a file's direct calls, by their target. */
+#include "binary/internal.h"
+
+#define CALL_OPCODE 0xe8
+#define CALL_BYTES 5
+
+static int by_target(const void *a, const void *b)
+{
+	const struct direct_call *left = a, *right = b;
+
+	return COMPARE(left->target, right->target) ?: COMPARE(left->address, right->address);
+}
+
+static void add_calls(struct binary *binary, struct region code)
+{
+	const u8 *at = code.bytes, *end = code.bytes + code.size;
+
+	for (; (at = memchr(at, CALL_OPCODE, end - at)); at++) {
+		u64 offset = at - code.bytes;
+		s32 distance;
+
+		if (region_get(code, offset + 1, &distance) &&
+		    offset + CALL_BYTES + distance < code.size)
+			vec_push(&binary->calls, { code.address + offset + CALL_BYTES + distance,
+						   code.address + offset });
+	}
+}
+
+const struct direct_call *binary_calls_of(struct binary *binary, u64 target, size_t *count)
+{
+	if (first_use(&binary->loaded.calls)) {
+		struct region code;
+
+		for (size_t i = 0; (code = binary_code(binary, i)).size; i++)
+			add_calls(binary, code);
+		vec_sort(&binary->calls, by_target);
+	}
+
+	const struct direct_call *calls = binary->calls.items;
+	size_t first = 0, end = binary->calls.count;
+
+	while (first < end) {
+		size_t middle = (first + end) / 2;
+
+		if (calls[middle].target < target)
+			first = middle + 1;
+		else
+			end = middle;
+	}
+	while (end < binary->calls.count && calls[end].target == target)
+		end++;
+	*count = end - first;
+	return *count ? calls + first : NULL;
+}
