@@ -4,8 +4,8 @@
 DEFINE_HASH(processes, __u32, struct process_state, MAX_PROCESSES);
 DEFINE_HASH(threads, __u64, struct thread_state, MAX_THREADS);
 
-/* Makes the current thread's state, if it is traced, and announces it. In tracees.bpf.c. */
-extern int thread_introduce(void);
+/* Makes a task's state, if it is traced, and announces it. In tracees.bpf.c. */
+extern int thread_introduce(__u64 key);
 
 /* Stops the current thread until user space has caught up, if it belongs to our command. */
 extern int thread_hold(void);
@@ -21,7 +21,7 @@ static __always_inline struct thread_state *current_thread(void)
 
 	if (thread && thread->announced)
 		return thread;
-	return thread_introduce() ? bpf_map_lookup_elem(&threads, &task) : NULL;
+	return thread_introduce(task) ? bpf_map_lookup_elem(&threads, &task) : NULL;
 }
 
 static __always_inline struct record_header

@@ -340,6 +340,39 @@ int BPF_PROG(on_wakeup, struct task_struct *task)
 	return 0;
 }
 
+/* The verifier lets a global function take an address only once it has forgotten its type. */
+static __always_inline __u64 plain_address(const void *pointer)
+{
+	__u64 address = 0;
+
+	bpf_probe_read_kernel(&address, sizeof(address), (const void *)&pointer);
+	return address;
+}
+
+/* A thread that is made during a cycle may wait for a CPU before it reaches any probe. */
+SEC("tp_btf/sched_wakeup_new")
+int BPF_PROG(on_first_wakeup, struct task_struct *task)
+{
+	const struct thread_state *maker =
+		bpf_map_lookup_elem(&threads, &(__u64){ bpf_get_current_task() });
+	__u64 key = (__u64)task;
+
+	if (!has_cycles || !maker || task->pid == task->tgid || !cycle_newest(maker->process) ||
+	    !thread_introduce(plain_address(task)))
+		return 0;
+
+	const struct thread_state *thread = bpf_map_lookup_elem(&threads, &key);
+	struct schedule *schedule = thread ? hash_find_or_add(&schedules, &key) : NULL;
+
+	if (!schedule)
+		return 0;
+	schedule->process = thread->process;
+	schedule->wait.header = record_header(RECORD_WAIT, thread, bpf_ktime_get_ns());
+	schedule->wait.kind = WAIT_RUNQUEUE;
+	become_ready(schedule, task);
+	return 0;
+}
+
 SEC("tp_btf/sched_process_free")
 int BPF_PROG(on_schedule_free, struct task_struct *task)
 {

@@ -70,9 +70,8 @@ static bool send_thread(enum record_kind kind, const struct thread_state *thread
 									      : SEND_VITAL);
 }
 
-__noinline int thread_introduce(void)
+__noinline int thread_introduce(__u64 key)
 {
-	__u64 key = bpf_get_current_task();
 	struct task_struct *task = (void *)key;
 	struct thread_state *thread = bpf_map_lookup_elem(&threads, &key);
 
@@ -84,7 +83,7 @@ __noinline int thread_introduce(void)
 			return false;
 		fresh.id = __sync_fetch_and_add(&last_thread_id, 1) + 1;
 		fresh.tid = visible_tid(task);
-		bpf_get_current_comm(fresh.comm, COMM_BYTES);
+		BPF_CORE_READ_STR_INTO(&fresh.comm, task, comm);
 		bpf_map_update_elem(&threads, &key, &fresh, BPF_NOEXIST);
 		thread = bpf_map_lookup_elem(&threads, &key);
 		if (!thread) {

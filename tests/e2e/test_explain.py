@@ -63,6 +63,16 @@ def test_a_balanced_pool_gets_no_finding(plant, workers):
     assert own_findings(explain(plant, workers=workers)) == []
 
 
+@pytest.mark.parametrize("phase, who", [("work", "Threads named worker-1"),
+                                        ("work,worker=arg0", "Worker 1")])
+def test_a_worker_is_known_across_new_threads(phase, who):
+    traced = trace("time", "--explain", "--cycle", "run_batch", phase, "--",
+                   program("fresh_threads.c"))
+    finding = own_findings(traced)[0]
+    assert (finding["cause"], finding["thread"]) == ("blocked", "worker-1")
+    assert finding["same_worker"] and finding["text"].startswith(f"{who} held up")
+
+
 def test_too_few_cycles_are_said_to_be_too_few():
     traced = trace("time", "--explain", "--cycle", "run_batch", "work", "--",
                    program("planted.c"), "none", 2, 1)

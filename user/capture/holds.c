@@ -171,6 +171,12 @@ static void holds_configure(struct source *source, struct phasetrace_bpf *bpf)
 	bpf_enable(bpf->progs.on_loader_change);
 }
 
+static void holds_describe(struct source *source, struct catalog *catalog,
+			   struct event_capture_begin *begin)
+{
+	begin->keeper_pid = keeper_pid(((struct holds *)source)->keeper);
+}
+
 static bool holds_start(struct source *source, struct capture *capture, struct error *err)
 {
 	struct holds *holds = (struct holds *)source;
@@ -228,6 +234,7 @@ struct source *holds_new(int command_pid, struct error *err)
 			.buffer_bytes = LEAST_BUFFER_BYTES,
 			.configure = holds_configure,
 			.start = holds_start,
+			.describe = holds_describe,
 			.process_changed = holds_process_changed,
 			.process_exited = holds_process_exited,
 			.process_gone = holds_process_gone,

@@ -40,6 +40,7 @@ static void configure(struct source *source, struct phasetrace_bpf *bpf)
 	bpf_enable(bpf->progs.on_switch);
 	bpf_enable(bpf->progs.on_waking);
 	bpf_enable(bpf->progs.on_wakeup);
+	bpf_enable(bpf->progs.on_first_wakeup);
 	bpf_enable(bpf->progs.on_schedule_free);
 	bpf_map__set_max_entries(bpf->maps.schedules, MAX_THREADS);
 	bpf->rodata->has_schedules = true;

@@ -95,7 +95,8 @@
 	F(NUMBER, sample_hz) \
 	F(NUMBER, scheduling)	/* enum scheduling_flags */ \
 	F(STRING, counters)	/* The names of SPLIT's values, with commas between. */ \
-	F(NUMBER, collector_pid)	/* With `scheduling`: waits name it too. */
+	F(NUMBER, collector_pid)	/* With `scheduling`: waits name it too. */ \
+	F(NUMBER, keeper_pid)	/* Its helper, which holds a command at each fork and exec. */
 
 /* Missing from a recording whose collector was killed. */
 #define CAPTURE_END_FIELDS(F) \

@@ -189,7 +189,7 @@ void finding_remarks(const struct analysis *analysis, struct sentences *remarks)
 		vec_push(
 			remarks,
 			xasprintf(
-				"Tracing itself delayed %s by %s in all, as the collector found no idle CPU.",
+				"Tracing itself delayed %s by %s in all, by taking its CPU or holding its threads.",
 				finding->subject->name, duration_text(finding->excess_ns).text));
 	vec_each(finding, &findings->crowded)
 		vec_push(

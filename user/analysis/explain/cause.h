@@ -15,7 +15,7 @@ enum cause {
 	CAUSE_BLOCKED = WAIT_OTHER,
 	CAUSE_WORK = WAIT_KINDS,
 	CAUSE_CROWDED,	/* Waiting for a CPU that a thread of its own process had. */
-	CAUSE_OBSERVER, /* Or that the collector had. */
+	CAUSE_OBSERVER, /* Or that the collector had; or held by the collector. */
 	CAUSE_LATE_START,
 	CAUSES,
 };

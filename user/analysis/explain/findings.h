@@ -22,7 +22,7 @@ struct finding {
 	const char *phase;
 	struct worker worker; /* The one with the most excess, */
 	u64 worker_occurrences;
-	bool is_one_worker; /* and whether that is most of it. */
+	bool is_one_worker;  /* and whether that is most of it. */
 	bool changes_thread; /* That worker has had several threads, of which this is one. */
 	struct culprit culprit;
 	u64 cpu;			      /* OPTIONAL: the one that most of it was on. */

@@ -94,6 +94,8 @@ static enum cause cause_of(const struct history *history, const struct event *wa
 		return CAUSE_CROWDED;
 	if (wait->wait.kind == WAIT_RUNQUEUE && wait->wait.other_pid == history->collector_pid)
 		return CAUSE_OBSERVER;
+	if (history->keeper_pid && wait->wait.other_pid == history->keeper_pid)
+		return CAUSE_OBSERVER;
 	return wait->wait.kind < WAIT_KINDS ? wait->wait.kind : CAUSE_BLOCKED;
 }
 
@@ -104,6 +106,7 @@ void history_consume(struct history *history, const struct event *event)
 	if (event->kind == EVENT_CAPTURE_BEGIN) {
 		history_free(history);
 		history->collector_pid = event->capture_begin.collector_pid;
+		history->keeper_pid = event->capture_begin.keeper_pid;
 		history->now_ns = history->trimmed_ns = 0;
 	} else if (event->kind == EVENT_SAMPLE) {
 		add(history, event->thread,

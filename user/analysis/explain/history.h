@@ -33,7 +33,7 @@ struct breakdown {
 struct history {
 	const struct catalog *catalog;
 	struct table by_thread;
-	u64 collector_pid;
+	u64 collector_pid, keeper_pid;
 	u64 now_ns, trimmed_ns;
 };
 

@@ -111,6 +111,18 @@ static u64 saturated_ns(const struct trial *trial, struct window window)
 	return busy_ns / cpus;
 }
 
+/* The thread that starts the workers may lose its CPU to the first, or be held at each new one. */
+static u64 starter_hindered_ns(const struct trial *trial, struct window window)
+{
+	if (window.thread == trial->context->cycle->thread)
+		return 0;
+	window.thread = trial->context->cycle->thread;
+
+	struct breakdown parts = history_breakdown(trial->context->history, window);
+
+	return parts.ns[CAUSE_CROWDED] + parts.ns[CAUSE_OBSERVER];
+}
+
 /* Returns the straggler's time from when its peers began until it did. */
 static struct breakdown judge_start(const struct trial *trial, struct window *late)
 {
@@ -123,7 +135,8 @@ static struct breakdown judge_start(const struct trial *trial, struct window *la
 
 	struct breakdown parts = history_breakdown(trial->context->history, *late);
 	u64 unwoken_ns = parts.ns[CAUSE_LOCK] + parts.ns[CAUSE_WORK];
-	u64 late_ns = saturating_sub(unwoken_ns, saturated_ns(trial, *late)) + parts.ns[CAUSE_IO] +
+	u64 excused_ns = MAX(saturated_ns(trial, *late), starter_hindered_ns(trial, *late));
+	u64 late_ns = saturating_sub(unwoken_ns, excused_ns) + parts.ns[CAUSE_IO] +
 		      parts.ns[CAUSE_SLEEP] + parts.ns[CAUSE_FAULTS] + parts.ns[CAUSE_BLOCKED];
 
 	blame(trial, lane,
