@@ -96,7 +96,9 @@ def assert_plugins_are_named(samples):
     for sample in samples:
         names = functions(sample.stack)
         numbers = {int(number) for number in re.findall(r"Plugin(\d+)\.", " ".join(names))}
-        if "Busy.even" in names or "Busy.odd" in names:
+        # A walk that begins in native code may be finished late, from memory that has changed.
+        if ("Busy.even" in names or "Busy.odd" in names) and (
+                KINDS[frames(sample.stack)[0].kind] not in ("native", "native inlined", "kernel")):
             assert [number % 2 for number in numbers] in ([], [int("Busy.odd" in names)])
             seen |= numbers
             total += names[0].startswith("Busy$Plugin")

@@ -96,13 +96,17 @@ void compiled_code_trim(struct compiled_code *code)
 		forget_all(code);
 }
 
-/* Whatever was read from it before this says yes was its own. */
+/*
+ * Whatever was read through it before this says yes was its own. Until JDK 20 it outlasts the
+ * classes that it refers to, and only loses its Method when one of them is unloaded.
+ */
 static bool is_alive(const struct compiled_code *code, const struct nmethod *nmethod)
 {
 	const struct blob_layout *layout = code->layout;
 	u64 used = nmethod->blob - layout->block_header_bytes + layout->block_used;
 
-	return image_number(&code->vm->image, nmethod->blob + layout->compile_id, sizeof(u32)) ==
+	return image_word(&code->vm->image, nmethod->blob + layout->method) &&
+	       image_number(&code->vm->image, nmethod->blob + layout->compile_id, sizeof(u32)) ==
 		       nmethod->compile_id &&
 	       image_number(&code->vm->image, used, sizeof(bool)) == true;
 }
