@@ -147,17 +147,11 @@ static char *read_token(const char *path)
 static void check_options(const struct serve_options *options)
 {
 	bool has_trigger = options->triggers.slow_pause_ns || options->tracing.slow_ns;
-	struct error err;
 
-	if (options->window.length_ns < LEAST_WINDOW_NS) {
-		error_set(&err, 0, "--window takes 2s or more");
-		cli_usage_error(&err);
-	}
-	if (has_trigger && !options->triggers.directory) {
-		error_set(&err, 0, "a threshold has nowhere to write its recordings");
-		error_advise(&err, "give --record-dir");
-		cli_usage_error(&err);
-	}
+	if (options->window.length_ns < LEAST_WINDOW_NS)
+		cli_refuse("--window takes 2s or more");
+	if (has_trigger && !options->triggers.directory)
+		cli_refuse("a threshold has nowhere to write its recordings; give --record-dir");
 }
 
 static const struct argp serve_argp;

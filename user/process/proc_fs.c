@@ -52,10 +52,8 @@ void proc_list_threads(u32 pid, struct pids *pids)
 char *proc_read(u32 pid, const char *name)
 {
 	scoped_free char *path = xasprintf("/proc/%u/%s", pid, name);
-	scoped_file *file = fopen(path, "re");
-	scoped_free char *text = NULL;
 
-	return file && getdelim(&text, &(size_t){ 0 }, '\0', file) >= 0 ? take(text) : NULL;
+	return file_read_text(path);
 }
 
 char *proc_status(u32 pid, const char *key)

@@ -3,21 +3,12 @@
 #include <sys/uio.h>
 
 #include "process/proc_fs.h"
+#include "util/sorted.h"
 
 /* The index of the first mapping that ends after the address. */
 static size_t first_after(const struct mappings *mappings, u64 address)
 {
-	size_t low = 0, high = mappings->count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (mappings->items[middle].end <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return count_leading(mappings->count, i, mappings->items[i].end <= address);
 }
 
 void mappings_insert(struct mappings *mappings, struct mapping mapping)

@@ -1,7 +1,6 @@
 #include "process/target.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <fnmatch.h>
 #include <limits.h>
 

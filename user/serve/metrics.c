@@ -8,6 +8,7 @@
 #include "serve/metric_names.h"
 #include "serve/series.h"
 #include "util/clock.h"
+#include "util/saturating.h"
 
 #define IMBALANCE_PERIOD_NS (10 * NS_PER_S)
 #define IDLE_SERIES_NS (15 * 60 * NS_PER_S)
@@ -235,7 +236,7 @@ void metrics_tick(struct metrics *metrics, u64 now_ns)
 	table_free(&metrics->worker_ns);
 	metrics->period_start_ns = now_ns;
 	for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-		family_expire(&metrics->families[metric], now_ns - MIN(now_ns, IDLE_SERIES_NS));
+		family_expire(&metrics->families[metric], saturating_sub(now_ns, IDLE_SERIES_NS));
 }
 
 void metrics_count_recording(struct metrics *metrics, bool written)

@@ -6,7 +6,6 @@
 #include <fnmatch.h>
 #include <sys/stat.h>
 
-#include "analysis/phases.h"
 #include "recording/recording.h"
 #include "util/clock.h"
 #include "util/user_file.h"

@@ -5,6 +5,7 @@
 
 #include "recording/recording.h"
 #include "util/clock.h"
+#include "util/files.h"
 #include "util/table.h"
 
 #define SEGMENTS 12
@@ -34,11 +35,6 @@ struct window {
 	struct error failure;
 };
 
-static char *segment_path(const struct segment *segment)
-{
-	return xasprintf("/proc/self/fd/%d", segment->fd);
-}
-
 static u64 segment_bytes(const struct segment *segment)
 {
 	return lseek(segment->fd, 0, SEEK_END);
@@ -52,7 +48,7 @@ static bool pen_open(struct pen *pen, struct catalog *catalog, struct segment *s
 	if (segment->fd < 0)
 		return error_set(err, errno, "cannot keep recent events in memory");
 
-	scoped_free char *path = segment_path(segment);
+	scoped_free char *path = path_of_fd(segment->fd);
 
 	pen->writer = recording_create(path, &pen->stream, err);
 	if (!pen->writer)
@@ -206,7 +202,7 @@ static void pass_recent(void *self, const struct event *event)
 static bool replay_segment(const struct segment *segment, struct replay *replay, struct error *err)
 {
 	struct stream source = { replay->into->catalog };
-	scoped_free char *path = segment_path(segment);
+	scoped_free char *path = path_of_fd(segment->fd);
 
 	stream_add_sink(&source, (struct sink){ pass_recent, replay });
 
