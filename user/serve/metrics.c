@@ -117,6 +117,36 @@ static void on_split(struct metrics *metrics, const struct event *event)
 		seconds(split_blocked_ns(&split));
 }
 
+static void on_jvm_event(struct metrics *metrics, const struct event *event, const char *process)
+{
+	switch (event->kind) {
+	case EVENT_JVM:
+	case EVENT_JVM_END:
+		series_of(metrics, JVMS)->value += event->kind == EVENT_JVM ? 1 : -1;
+		break;
+	case EVENT_GC_PAUSE:
+		observe(series_of(metrics, GC_PAUSE, text_of(metrics, event->gc_pause.name),
+				  process),
+			event->gc_pause.duration_ns);
+		break;
+	case EVENT_SAFEPOINT:
+		observe(series_of(metrics, SAFEPOINT_REACH, process), event->safepoint.reach_ns);
+		break;
+	case EVENT_COMPILATION:
+		series_of(metrics, COMPILATIONS, text_of(metrics, event->compilation.compiler),
+			  process)
+			->value++;
+		break;
+	case EVENT_DEOPTIMISATION:
+		series_of(metrics, DEOPTIMISATIONS, text_of(metrics, event->deoptimisation.reason),
+			  process)
+			->value++;
+		break;
+	default:
+		break;
+	}
+}
+
 static void consume(void *self, const struct event *event)
 {
 	struct metrics *metrics = self;
@@ -149,30 +179,8 @@ static void consume(void *self, const struct event *event)
 		series_of(metrics, SAMPLES_LOST)->value += event->loss.samples;
 		series_of(metrics, EVENTS_LOST)->value += event->loss.events;
 		break;
-	case EVENT_JVM:
-	case EVENT_JVM_END:
-		series_of(metrics, JVMS)->value += event->kind == EVENT_JVM ? 1 : -1;
-		break;
-	case EVENT_GC_PAUSE:
-		observe(series_of(metrics, GC_PAUSE, text_of(metrics, event->gc_pause.name),
-				  process),
-			event->gc_pause.duration_ns);
-		break;
-	case EVENT_SAFEPOINT:
-		observe(series_of(metrics, SAFEPOINT_REACH, process), event->safepoint.reach_ns);
-		break;
-	case EVENT_COMPILATION:
-		series_of(metrics, COMPILATIONS, text_of(metrics, event->compilation.compiler),
-			  process)
-			->value++;
-		break;
-	case EVENT_DEOPTIMISATION:
-		series_of(metrics, DEOPTIMISATIONS, text_of(metrics, event->deoptimisation.reason),
-			  process)
-			->value++;
-		break;
 	default:
-		break;
+		on_jvm_event(metrics, event, process);
 	}
 }
 
