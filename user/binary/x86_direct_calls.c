@@ -1,5 +1,6 @@
 /* An index of a file's direct calls, by their target. */
 #include "binary/internal.h"
+#include "util/sorted.h"
 
 #define CALL_OPCODE 0xe8
 #define CALL_BYTES 5
@@ -37,18 +38,9 @@ const struct direct_call *binary_calls_of(struct binary *binary, u64 target, siz
 	}
 
 	const struct direct_call *calls = binary->calls.items;
-	size_t first = 0, end = binary->calls.count;
+	size_t first = count_leading(binary->calls.count, at, calls[at].target < target);
+	size_t end = vec_count_up_to(&binary->calls, target);
 
-	while (first < end) {
-		size_t middle = (first + end) / 2;
-
-		if (calls[middle].target < target)
-			first = middle + 1;
-		else
-			end = middle;
-	}
-	while (end < binary->calls.count && calls[end].target == target)
-		end++;
 	*count = end - first;
 	return *count ? calls + first : NULL;
 }
