@@ -10,8 +10,6 @@
 
 /* Shorter waits count in the gauges, but are not worth a record. */
 #define LEAST_WAIT_NS 10000
-/* A stack costs a few microseconds, so a thread gets one this often, or a burst of them. */
-#define STACK_INTERVAL_NS 250000ULL
 #define STACK_BURST 64
 #define LONG_RUN_NS 500000
 
@@ -37,6 +35,8 @@ const volatile bool has_schedules;
 const volatile bool send_every_wait;
 const volatile bool send_no_wait;
 const volatile __u32 counter_count;
+/* A stack costs a few microseconds, so a thread gets one this often, or a burst of them. */
+const volatile __u64 stack_interval_ns;
 
 static __always_inline struct schedule *schedule_of(const struct task_struct *task)
 {
@@ -186,11 +186,11 @@ static __always_inline void name_task(struct other_thread *other, struct task_st
 
 static __always_inline bool may_take_stack(struct schedule *schedule, __u64 now_ns)
 {
-	if (schedule->stacks_paid_until_ns > now_ns + STACK_BURST * STACK_INTERVAL_NS)
+	if (schedule->stacks_paid_until_ns > now_ns + STACK_BURST * stack_interval_ns)
 		return false;
 	if (schedule->stacks_paid_until_ns < now_ns)
 		schedule->stacks_paid_until_ns = now_ns;
-	schedule->stacks_paid_until_ns += STACK_INTERVAL_NS;
+	schedule->stacks_paid_until_ns += stack_interval_ns;
 	return true;
 }
 

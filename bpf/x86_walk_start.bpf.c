@@ -179,6 +179,7 @@ __noinline int walker_start(struct walker *walker, int origin)
 	walk->uprobe_page = 0;
 	if (task->mm->uprobes_state.xol_area) {
 		walk->uprobe_page = task->mm->uprobes_state.xol_area->vaddr;
+		walk->trampoline_opcode = (__u8)read_user_word(walk->uprobe_page);
 		walker_load_uprobe_state(walker);
 	}
 	walk->guessing = false;

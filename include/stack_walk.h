@@ -125,6 +125,7 @@ struct stack_walk {
 	__u64 thread_pointer;
 	/* The kernel's page with the return trampoline and the copies of probed instructions. */
 	__u64 uprobe_page;
+	__u64 trampoline_opcode; /* Its first byte. User space may not read that page. */
 	__u64 copied_instruction;
 	__u64 probed_instruction;
 	struct goroutine goroutine;

@@ -133,8 +133,7 @@ WALK_INLINE __u64 x86_trampoline_pushes(struct walker *walker, __u64 position)
 {
 	const __u64 syscall_starts = 4, syscall_ends = 13, last_pop = 15;
 
-	if (!position ||
-	    (__u8)walker_read_memory(walker, walker_state(walker)->uprobe_page) == X86_BREAKPOINT)
+	if (!position || walker_state(walker)->trampoline_opcode == X86_BREAKPOINT)
 		return 0;
 	if (position < syscall_starts)
 		return position;

@@ -7,6 +7,10 @@
 #include "util/clock.h"
 #include "util/table.h"
 
+/* A profile wants the stack of nearly every wait. An explanation pools them, and needs few. */
+#define PROFILE_STACKS_A_SECOND 4000
+#define EXPLAIN_STACKS_A_SECOND 200
+
 struct waiter {
 	struct resolved_stack stack;
 	u32 stack_generation;
@@ -46,6 +50,9 @@ static void configure(struct source *source, struct phasetrace_bpf *bpf)
 	bpf->rodata->has_schedules = true;
 	bpf->rodata->send_every_wait = scheduler->settings.flags & SCHEDULING_EVERY_WAIT;
 	bpf->rodata->send_no_wait = scheduler->settings.flags == SCHEDULING_SPLITS;
+	bpf->rodata->stack_interval_ns = NS_PER_S / (scheduler->settings.flags & SCHEDULING_PROFILES
+							     ? PROFILE_STACKS_A_SECOND
+							     : EXPLAIN_STACKS_A_SECOND);
 	counters_configure(&scheduler->counters, bpf);
 	stacks_configure(bpf);
 }
