@@ -158,7 +158,7 @@ static __always_inline void span_watch_frame(const struct site *site,
 					     const struct thread_state *thread,
 					     struct open_span *span, __u64 frame)
 {
-	if (site->flags & SITE_TRAMPOLINE)
+	if (site->flags & (SITE_TRAMPOLINE | SITE_TAIL_TRAMPOLINE))
 		note_return_at_entry(frame);
 	span->flags |= SPAN_HAS_FRAME;
 	span->return_address = 0;

@@ -11,6 +11,7 @@ from common import PHASETRACE, at_least, at_most, measure, print_table, program
 cpu_quota = importlib.import_module("cgroups").cpu_quota
 RUNS = int(os.environ.get("EXPLAIN_RUNS", 20))
 COST_ROUNDS = 7
+COST_RUN_MS = 1500
 # The plant, the cause to be found, and a word that has to be in the finding.
 PLANTS = [
     ("work", "more-work", "rebuild_index"),
@@ -47,8 +48,8 @@ def accuracy() -> None:
                 ["planted", "right", "runs", "target"], rows)
 
 
-def cost() -> None:
-    pool = [program("busy_pool.c"), 2, 2000]
+def cost(phase_ms: int) -> None:
+    pool = [program("busy_pool.c"), 2, COST_RUN_MS // phase_ms, phase_ms]
     tracer = [PHASETRACE, "time", "-o", os.devnull, "--cycle", "run_batch", "work"]
     modes = {"untraced": pool, "time --cycle": [*tracer, "--", *pool],
              "with --explain": [*tracer, "--explain", "--", *pool]}
@@ -57,11 +58,12 @@ def cost() -> None:
               for _ in range(COST_ROUNDS)]
     best = {name: max(figures[name] for figures in rounds) for name in modes}
     lost = {name: 100 * (1 - best[name] / best["untraced"]) for name in modes}
-    print_table("--explain: throughput of 2 workers with 1 ms phases",
+    print_table(f"--explain: throughput of 2 workers with {phase_ms} ms phases",
                 ["", "cycles/s", "lost %", "target"],
                 [[name, best[name], lost[name], at_most(lost[name], 3)] for name in modes])
 
 
 if __name__ == "__main__":
-    cost()
+    cost(1)
+    cost(5)
     accuracy()

@@ -1,17 +1,18 @@
-/* busy_pool WORKERS CYCLES: a fixed millisecond or so of work each. Prints cycles a second. */
+/* busy_pool WORKERS CYCLES SIZE: fixed work of about SIZE ms each. Prints cycles a second. */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "timed.h"
 
-#define STEPS 1000000
+#define STEPS_A_MILLISECOND 1000000
 
 static pthread_barrier_t turn;
+static long steps;
 
 PROBED unsigned long work(unsigned long state)
 {
-	for (int i = 0; i < STEPS; i++)
+	for (long i = 0; i < steps; i++)
 		state = state * 6364136223846793005UL + (state >> 33);
 	return state;
 }
@@ -36,6 +37,7 @@ int main(int argc, char **argv)
 	int64_t start = now_ns();
 	pthread_t thread;
 
+	steps = strtol(argv[3], NULL, 10) * STEPS_A_MILLISECOND;
 	pthread_barrier_init(&turn, NULL, workers + 1);
 	for (long i = 0; i < workers; i++)
 		pthread_create(&thread, NULL, run_worker, NULL);

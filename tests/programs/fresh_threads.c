@@ -3,12 +3,14 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "timed.h"
+
 #define WORKERS 3
 #define CYCLES 20
 #define ROUNDS 1000000
 #define NAP_US 30000
 
-__attribute__((noipa)) static void work(long worker)
+PROBED static void work(long worker)
 {
 	if (worker == 1)
 		usleep(NAP_US);
@@ -27,7 +29,7 @@ static void *run_worker(void *argument)
 	return NULL;
 }
 
-__attribute__((noipa)) static void run_batch(void)
+PROBED static void run_batch(void)
 {
 	pthread_t threads[WORKERS];
 	long numbers[WORKERS];

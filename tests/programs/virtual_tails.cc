@@ -2,7 +2,9 @@
 #include <cstdio>
 #include <unistd.h>
 
-#define KEPT extern "C" __attribute__((noipa))
+#include "timed.h"
+
+#define KEPT extern "C" PROBED
 
 constexpr int ROUNDS = 8;
 constexpr int NAP_US = 1000;
