@@ -160,6 +160,9 @@ def shell():
     """An interactive bash, which has job control."""
     pid, fd = pty.fork()
     if not pid:
+        # A test run in the background has these ignored, and bash would pass that on.
+        for number in (signal.SIGINT, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU):
+            signal.signal(number, signal.SIG_DFL)
         os.execve("/bin/bash", ["bash", "--norc", "--noediting"], {"PS1": "$? ready> "})
     yield Terminal(fd)
     os.close(fd)
