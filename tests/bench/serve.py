@@ -159,7 +159,7 @@ def cost(java: Callable[..., Command]) -> None:
     loads = itertools.cycle([compiler, sqlite, [program("go_stacks.go")]])
     with ExitStack() as stack:
         stack.enter_context(started(*java("serve")))
-        stack.enter_context(started(program("busy_pool.c"), os.cpu_count(), sys.maxsize))
+        stack.enter_context(started(program("busy_pool.c"), os.cpu_count(), sys.maxsize, 1))
         stack.enter_context(repeated(lambda: run(next(loads))))
         collector = stack.enter_context(serving())
         time.sleep(WARM_UP_SECONDS)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import program
+from harness import program, trace
 from untraced import expect_counts
 
 ROUNDS = 10
@@ -75,3 +75,10 @@ def test_go_stacks_that_grow(flags):
         "crypto/sha256.block": (goroutines, 0),  # Assembly, which uses every register.
     }
     expect_counts(expected, program("growing_stacks.go", *flags))
+
+
+def test_a_c_program_beside_it_gives_no_trampoline_to_one_that_throws():
+    """The shell stays alive, with the same library and nothing against a trampoline."""
+    traced = trace("time", "libc:qsort_r", "--", "sh", "-c", f"{program('sort_throws.cc')}; exit $?")
+    assert traced.stdout == "caught 10\n"
+    assert traced.phase("qsort_r")["unfinished"] == 10

@@ -18,7 +18,14 @@ struct attachment {
 	struct probe_links links;
 };
 
-typedef VEC(struct attachment) attachment_list_t;
+typedef struct {
+	struct attachment *items;
+	size_t count;
+	size_t capacity;
+	/* As of its last update. */
+	struct process *process;
+	struct probe_wishes wishes;
+} attachment_list_t;
 
 struct attachments {
 	struct capture *capture;
@@ -241,42 +248,80 @@ static bool is_current(struct attachments *attachments, const struct process *pr
 	return state.id == process->id;
 }
 
+/* Even a silent return probe, or one of a process that has gone, replaces return addresses. */
+static void await_trampolines(struct attachments *attachments)
+{
+	if (attachments->trampolines_linger)
+		probes_await_removal(capture_attacher(attachments->capture));
+	attachments->trampolines_linger = false;
+}
+
+/* Brings the list into line with its wishes and its files' rules. */
+static bool refresh(struct attachments *attachments, attachment_list_t *list,
+		    struct object *const *objects, size_t count)
+{
+	size_t old_count = list->count;
+
+	vec_each(attachment, list)
+		attachment->wanted = false;
+	for (size_t i = 0; i < count; i++) {
+		struct plan_rules rules = trampoline_rules_in_file(&attachments->judge, objects[i]);
+
+		/* Where every callee is known, so is that the trampolines cannot pile up. */
+		rules.trampoline_harmless &= !list->wishes.no_trampoline;
+		for (u32 hot = false; hot <= !list->wishes.hot_paused; hot++)
+			ensure(attachments, list->process, list, objects[i], rules,
+			       (struct phase_subset){ list->wishes.hot_list, hot });
+	}
+	return switch_over(attachments, list->process, list, old_count);
+}
+
+/* For every process but one, after some file's rules have become stricter. */
+static void tighten_others(struct attachments *attachments, const struct process *except)
+{
+	table_each(attachment_list_t, list, &attachments->by_process) {
+		scoped_vec VEC(struct object *) objects = {};
+		bool has_trampolines = false;
+
+		vec_each(attachment, list) {
+			vec_push(&objects, attachment->object);
+			has_trampolines |= attachment->set->points[true].count;
+		}
+		if (has_trampolines && list->process != except)
+			refresh(attachments, list, objects.items,
+				is_current(attachments, list->process) ? objects.count : 0);
+	}
+	await_trampolines(attachments);
+}
+
 bool attachments_update(struct attachments *attachments, struct process *process,
 			const struct probe_wishes *wishes)
 {
 	scoped_vec VEC(struct object *) objects = {};
+	bool tightened = false;
 
 	if (!is_current(attachments, process))
 		return false;
-	vec_each(mapping, &process->mappings)
-		if (mapping->object && probe_sets_may_match(attachments->sets, mapping->object))
-			vec_push(&objects, mapping->object);
-	if (!objects.count && !(process->hold && attachments->trampolines_linger))
+	vec_each(mapping, &process->mappings) {
+		if (!mapping->object || !probe_sets_may_match(attachments->sets, mapping->object))
+			continue;
+		vec_push(&objects, mapping->object);
+		tightened |= trampoline_judge_admit(&attachments->judge, process, mapping->object);
+	}
+	if (!objects.count)
 		return false;
+	if (tightened)
+		tighten_others(attachments, process);
 
 	attachment_list_t *list = table_put(&attachments->by_process, &process->id);
-	struct plan_rules rules = trampoline_rules(&attachments->judge, process);
-	size_t old_count = list->count;
 
-	/* Where every callee is known, so is that the trampolines cannot pile up. */
-	if (wishes->no_trampoline)
-		rules.trampoline_harmless = false;
-	vec_each(attachment, list)
-		attachment->wanted = false;
-	vec_each(object, &objects)
-		for (u32 hot = false; hot <= !wishes->hot_paused; hot++)
-			ensure(attachments, process, list, *object, rules,
-			       (struct phase_subset){ wishes->hot_list, hot });
+	list->process = process;
+	list->wishes = *wishes;
 
-	bool has_new_file = switch_over(attachments, process, list, old_count);
+	bool has_new_file = refresh(attachments, list, objects.items, objects.count);
 
-	/*
-	 * Even a silent return probe, or one left from before an exec, replaces return addresses.
-	 */
-	if (process->hold && !rules.trampoline_harmless && attachments->trampolines_linger) {
-		probes_await_removal(capture_attacher(attachments->capture));
-		attachments->trampolines_linger = false;
-	}
+	if (tightened)
+		await_trampolines(attachments);
 	return has_new_file;
 }
 
