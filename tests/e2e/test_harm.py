@@ -79,6 +79,7 @@ def test_go_stacks_that_grow(flags):
 
 def test_a_c_program_beside_it_gives_no_trampoline_to_one_that_throws():
     """The shell stays alive, with the same library and nothing against a trampoline."""
-    traced = trace("time", "libc:qsort_r", "--", "sh", "-c", f"{program('sort_throws.cc')}; exit $?")
+    script = f"{program('sort_throws.cc')}; exit $?"
+    traced = trace("time", "libc:qsort_r", "--", "sh", "-c", script)
     assert traced.stdout == "caught 10\n"
     assert traced.phase("qsort_r")["unfinished"] == 10
