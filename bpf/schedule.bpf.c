@@ -91,6 +91,15 @@ static __always_inline __u64 woken_at_ns(const struct record_wait *wait)
 	return wait->woken_ns > wait->header.time_ns ? wait->woken_ns : wait->header.time_ns;
 }
 
+/* A wait whose wake-up we missed counts as blocked throughout, and not as a wait for a CPU. */
+static __always_inline __u64 blocked_until_ns(const struct record_wait *wait, __u64 arrival_ns)
+{
+	bool woken_since_last_arrival = wait->woken_ns > wait->resumed_ns;
+	__u64 woken_ns = woken_at_ns(wait);
+
+	return woken_since_last_arrival && woken_ns < arrival_ns ? woken_ns : arrival_ns;
+}
+
 static __always_inline __u64 missed_arrival_ns(const struct schedule *schedule,
 					       struct task_struct *task)
 {
@@ -142,9 +151,10 @@ __noinline int gauges_advance(struct gauges *gauges)
 		values[GAUGE_COUNTER + i] =
 			(schedule ? schedule->counters[i] : 0) - values[GAUGE_COUNTER + i];
 	if (schedule && arrival_was_missed(schedule)) {
-		__u64 woken_ns = woken_at_ns(&schedule->wait), kind = schedule->wait.kind;
+		__u64 arrival_ns = missed_arrival_ns(schedule, task), kind = schedule->wait.kind;
+		__u64 woken_ns = blocked_until_ns(&schedule->wait, arrival_ns);
 
-		values[WAIT_RUNQUEUE] += missed_arrival_ns(schedule, task) - woken_ns;
+		values[WAIT_RUNQUEUE] += arrival_ns - woken_ns;
 		if (kind < WAIT_KINDS)
 			values[kind] += woken_ns - schedule->wait.header.time_ns;
 	} else {
@@ -222,9 +232,9 @@ static __always_inline void name_holder(struct record_wait *wait, struct task_st
 static __noinline void end_wait(struct schedule *schedule, __u64 resumed_ns)
 {
 	struct record_wait *wait = &schedule->wait;
-	__u64 left_ns = wait->header.time_ns, woken_ns = woken_at_ns(wait), kind = wait->kind;
+	__u64 left_ns = wait->header.time_ns, kind = wait->kind;
 
-	wait->woken_ns = woken_ns < resumed_ns ? woken_ns : resumed_ns;
+	wait->woken_ns = blocked_until_ns(wait, resumed_ns);
 
 	__u64 ready_ns = resumed_ns - wait->woken_ns;
 	__u64 throttled_ns =
