@@ -173,6 +173,17 @@ static void read_thread(struct reading *reading, u64 thread, struct thread_layou
 		layout->gc_id = in_window(reading, layout->name + 2 * sizeof(u64));
 }
 
+/* The JVM frees its list whenever a thread starts or ends, so one look may have found no thread. */
+static bool a_second_look_agrees(struct reading *reading, const struct java_threads *threads,
+				 const struct thread_layout *first)
+{
+	struct thread_layout second;
+
+	read_thread(reading, java_threads_any_running(threads), &second);
+	return first->jni_functions && first->jni_functions == second.jni_functions &&
+	       first->from_thread_pointer == second.from_thread_pointer;
+}
+
 static void read_continuations(const struct vm *vm, struct continuation_layout *layout)
 {
 	const struct image *image = &vm->image;
@@ -213,7 +224,7 @@ enum layout_status walk_layout_read(struct vm *vm, const struct java_threads *th
 	read_continuations(vm, &layout->continuation);
 	if (reading.failed || !method_layout_read(vm, &layout->method))
 		return LAYOUT_UNKNOWN;
-	/* It may have been exiting meanwhile. */
-	return layout->thread.jni_functions && layout->call_stub_return ? LAYOUT_READ
-									: LAYOUT_NOT_YET;
+	if (!layout->call_stub_return || !a_second_look_agrees(&reading, threads, &layout->thread))
+		return LAYOUT_NOT_YET;
+	return LAYOUT_READ;
 }
