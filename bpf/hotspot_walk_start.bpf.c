@@ -135,5 +135,6 @@ __noinline int hotspot_walk_start(struct walker *walker)
 		bpf_probe_read_kernel(&vm->layout, sizeof(vm->layout), layout);
 	}
 	vm->active = true;
+	vm->collections = read_user_word(vm->layout.collections);
 	return hotspot_read_thread(walker);
 }

@@ -201,9 +201,11 @@ WALK_FUNCTION int hotspot_describe_method(struct walker *walker, struct java_sit
 	return 0;
 }
 
+/* A collection ends it early: on a small heap, one can unload a class in less than a lease. */
 WALK_INLINE __u32 hotspot_lease(struct walker *walker)
 {
-	return walker_record(walker)->header.time_ns >> LEASE_SHIFT;
+	return (walker_record(walker)->header.time_ns >> LEASE_SHIFT) +
+	       walker_hotspot(walker)->collections;
 }
 
 WALK_FUNCTION int hotspot_refresh(struct walker *walker, struct java_site *site, __u64 address)

@@ -95,6 +95,7 @@ struct hotspot_layout {
 	__u64 libjvm_bytes;
 	__u64 call_stub_return;
 	__u64 safepoint_state; /* Its address, or 0. */
+	__u64 collections;     /* The address of the heap's count of them. */
 	struct code_heap heaps[MAX_CODE_HEAPS];
 	struct blob_layout blob;
 	struct thread_layout thread;
@@ -159,8 +160,9 @@ struct record_java_method {
 struct hotspot_walker {
 	struct hotspot_layout layout;
 	__u64 woke_ns;
-	__u32 active;	/* The walk is in a JVM, which `layout` describes. */
-	__u16 has_news; /* For the collector, which has not been woken since. */
+	__u32 collections; /* How many had begun when the walk did. */
+	__u32 active;	   /* The walk is in a JVM, which `layout` describes. */
+	__u16 has_news;	   /* For the collector, which has not been woken since. */
 	__u16 newcomer_count;
 	struct java_site newcomers[MAX_NEWCOMERS];
 	struct record_java_method copy;

@@ -217,6 +217,8 @@ enum layout_status walk_layout_read(struct vm *vm, const struct java_threads *th
 		return LAYOUT_NOT_YET;
 	*layout = (struct hotspot_layout){ .heap = java_heap_layout(vm) };
 	layout->safepoint_state = image_symbol(&vm->image, "_ZN20SafepointSynchronize6_stateE");
+	layout->collections = vm_static_word(vm, "Universe", "_collectedHeap") +
+			      field(&reading, "CollectedHeap", "_total_collections");
 	read_blob(&reading, &layout->blob);
 	read_code_heaps(&reading, layout);
 	read_interpreter(&reading, layout);
