@@ -307,7 +307,8 @@ static __always_inline void regain_cpu(struct task_struct *task, struct task_str
 
 	if (!schedule || !schedule->wait.header.time_ns)
 		return;
-	name_holder(&schedule->wait, previous);
+	if (!send_no_wait)
+		name_holder(&schedule->wait, previous);
 	end_wait(schedule, bpf_ktime_get_ns());
 	schedule->stolen_at_arrival_ns = cpu_stolen_ns(task);
 	shift_counters(schedule, -1);
@@ -318,7 +319,8 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *previous, struct tas
 	     unsigned int state)
 {
 	leave_cpu(ctx, previous, preempted ? 0 : state);
-	note_long_run(previous);
+	if (!send_no_wait)
+		note_long_run(previous);
 	regain_cpu(next, previous);
 	return 0;
 }
@@ -335,7 +337,8 @@ int BPF_PROG(on_waking, struct task_struct *task)
 	schedule->wait.woken_ns = bpf_ktime_get_ns();
 	schedule->wait.waker = (struct other_thread){};
 	/* A timer or device wakes it from an interrupt, and whoever that falls on is no waker. */
-	if (waker->mm && system_call(waker) >= 0 && schedule->wait.kind != WAIT_SLEEP)
+	if (!send_no_wait && waker->mm && system_call(waker) >= 0 &&
+	    schedule->wait.kind != WAIT_SLEEP)
 		name_task(&schedule->wait.waker, waker);
 	return 0;
 }

@@ -147,10 +147,14 @@ static bool read_entry(const struct go_table *table, u64 index, struct go_entry 
 	return true;
 }
 
+static size_t entries_up_to(const struct go_table *table, u64 address)
+{
+	return count_leading(table->function_count, i, function_address(table, i) <= address);
+}
+
 bool go_entry_at(const struct go_table *table, u64 address, struct go_entry *entry)
 {
-	size_t passed =
-		count_leading(table->function_count, i, function_address(table, i) <= address);
+	size_t passed = entries_up_to(table, address);
 
 	/* The C functions of a cgo program may be listed, but have no tables. */
 	return passed && read_entry(table, passed - 1, entry) && entry->record.frame_sizes &&
@@ -229,6 +233,13 @@ bool go_function_get(struct binary *binary, size_t index, struct go_function *fu
 		return false;
 	*function = without_padding(binary->go_table, &entry);
 	return true;
+}
+
+size_t go_functions_up_to(struct binary *binary, u64 address)
+{
+	const struct go_table *table = go_table_of(binary);
+
+	return table ? entries_up_to(table, address) : 0;
 }
 
 bool go_function_at(struct binary *binary, u64 address, struct go_function *function)

@@ -12,6 +12,7 @@ struct go_function {
 
 /* 0 unless it is a Go program. Functions are in address order. */
 size_t go_function_count(struct binary *binary);
+size_t go_functions_up_to(struct binary *binary, u64 address);
 bool go_function_get(struct binary *binary, size_t index, struct go_function *function);
 /* The Go function that holds an address. False in the C code of a cgo program. */
 bool go_function_at(struct binary *binary, u64 address, struct go_function *function);

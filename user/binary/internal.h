@@ -84,3 +84,6 @@ struct slot dynamic_slot_at(struct binary *binary, u64 slot_address);
 /* Fills in `symbols`, once. */
 void symbols_load(struct binary *binary);
 bool binary_find_frame(struct binary *binary, u64 address, struct fde *fde);
+
+/* Opened on first use. */
+const struct eh_frame *binary_frames(struct binary *binary);

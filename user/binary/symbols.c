@@ -89,11 +89,16 @@ const struct symbol *binary_symbol_named(struct binary *binary, const char *name
 	return text_equal((*found)->name, name) ? *found : scan_for_name(binary, name);
 }
 
-bool binary_find_frame(struct binary *binary, u64 address, struct fde *fde)
+const struct eh_frame *binary_frames(struct binary *binary)
 {
 	if (!binary->frames)
 		binary->frames = eh_frame_open(binary);
-	return eh_frame_find(binary->frames, address, fde);
+	return binary->frames;
+}
+
+bool binary_find_frame(struct binary *binary, u64 address, struct fde *fde)
+{
+	return eh_frame_find(binary_frames(binary), address, fde);
 }
 
 bool binary_function_range(struct binary *binary, u64 address, u64 *start, u64 *end)

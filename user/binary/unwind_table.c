@@ -8,7 +8,6 @@
 
 struct unwind_table {
 	struct binary *binary;
-	struct eh_frame *frames;
 	/* The loader's entry code and musl's have no FDE to say that stacks end in them. */
 	u64 entry_start;
 	u64 entry_end;
@@ -31,7 +30,6 @@ struct unwind_table *unwind_table_open(struct binary *binary)
 	struct unwind_table *table = xcalloc(1, sizeof(*table));
 
 	table->binary = binary;
-	table->frames = eh_frame_open(binary);
 	table->entry_start = binary_entry(binary);
 	table->entry_end = x86_entry_code_end(binary, table->entry_start);
 	return table;
@@ -41,7 +39,6 @@ void unwind_table_close(struct unwind_table *table)
 {
 	if (!table)
 		return;
-	eh_frame_close(table->frames);
 	vec_free(&table->learned);
 	free(table);
 }
@@ -69,16 +66,17 @@ static u64 add_gap(struct unwind_table *table, struct unwind_rows *rows, u64 end
 /* Adds the rows of whatever lies at `rows->from`, and returns where that ends. */
 static u64 add_next(struct unwind_table *table, struct unwind_rows *rows)
 {
+	const struct eh_frame *frames = binary_frames(table->binary);
 	struct fde fde;
 	u64 next;
 
-	if (eh_frame_find(table->frames, rows->from, &fde)) {
+	if (eh_frame_find(frames, rows->from, &fde)) {
 		unwind_rows_add_fde(rows, &fde);
 		return fde.end;
 	}
 	if (unwind_rows_add_go(rows, table->binary, rows->from, &next))
 		return next;
-	return add_gap(table, rows, MIN(next, eh_frame_next_start(table->frames, rows->from)));
+	return add_gap(table, rows, MIN(next, eh_frame_next_start(frames, rows->from)));
 }
 
 struct unwind_rows unwind_table_rows(struct unwind_table *table, u64 from, u64 to)

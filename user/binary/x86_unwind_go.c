@@ -1,7 +1,6 @@
 /* Unwind rules from the frame sizes in Go's function table. */
 #include "binary/go_table.h"
 #include "binary/unwind_rows.h"
-#include "util/sorted.h"
 #include "x86_registers.h"
 
 #define RUNTIME_PREFIX "runtime."
@@ -64,17 +63,9 @@ static void add_stretch(void *context, u64 address, u64 end, s32 frame_bytes)
 	unwind_rows_add(adding->rows, address, rule);
 }
 
-static size_t functions_up_to(struct binary *binary, u64 address)
-{
-	struct go_function function;
-
-	return count_leading(go_function_count(binary), i,
-			     go_function_get(binary, i, &function) && function.address <= address);
-}
-
 bool unwind_rows_add_go(struct unwind_rows *rows, struct binary *binary, u64 address, u64 *next)
 {
-	size_t passed = functions_up_to(binary, address);
+	size_t passed = go_functions_up_to(binary, address);
 	struct go_function function, following;
 	bool is_followed =
 		passed < go_function_count(binary) && go_function_get(binary, passed, &following);

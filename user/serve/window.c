@@ -105,13 +105,14 @@ static void forget_jvm(struct window *window, u32 thread)
 static void consume(void *self, const struct event *event)
 {
 	struct window *window = self;
-	struct segment segment = { .start_ns = clock_now_ns(), .end_ns = UINT64_MAX };
 
 	if (event->kind == EVENT_JVM_END)
 		forget_jvm(window, event->thread);
 	if (keep_if_standing(window, event) || window->failed)
 		return;
 	if (!window->pen.writer) {
+		struct segment segment = { .start_ns = clock_now_ns(), .end_ns = UINT64_MAX };
+
 		window->failed =
 			!pen_open(&window->pen, window->catalog, &segment, &window->failure);
 		if (window->failed)

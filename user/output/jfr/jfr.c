@@ -127,7 +127,8 @@ static void begin(struct output *output)
 
 	jfr->names.catalog = output->catalog;
 	run_init(&jfr->run, output->catalog);
-	cycles_init(&jfr->cycles, output->catalog, (struct cycle_options){});
+	cycles_init(&jfr->cycles, output->catalog,
+		    (struct cycle_options){ .listeners_only = true });
 	vec_push(&jfr->cycles.listeners, (struct cycle_listener){ write_cycle, jfr });
 	jfr->writer = (struct jfr_writer){ output->file, &jfr->run, jfr_pools_new(&jfr->names) };
 	jfr_jvm_init(&jfr->jvm, &jfr->writer, &jfr->names);

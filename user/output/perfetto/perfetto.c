@@ -281,7 +281,8 @@ static void begin(struct output *output)
 	trace->catalog = trace->names.catalog = output->catalog;
 	trace_tracks_init(trace);
 	run_init(&perfetto->run, output->catalog);
-	cycles_init(&perfetto->cycles, output->catalog, (struct cycle_options){});
+	cycles_init(&perfetto->cycles, output->catalog,
+		    (struct cycle_options){ .listeners_only = true });
 	vec_push(&perfetto->cycles.listeners, (struct cycle_listener){ write_cycle, trace });
 	output->state = perfetto;
 }
