@@ -38,8 +38,26 @@
 		__type(value, value_type);               \
 	} name __weak SEC(".maps")
 
+/* Memory of the thread's own, as a program that faults pages in can be preempted. */
+#define DEFINE_THREAD_SCRATCH(name, value_type)          \
+	struct {                                         \
+		__uint(type, BPF_MAP_TYPE_TASK_STORAGE); \
+		__uint(map_flags, BPF_F_NO_PREALLOC);    \
+		__type(key, int);                        \
+		__type(value, value_type);               \
+	} name SEC(".maps")
+
 /* Linux 6.1 takes no map key from memory that a global function was passed, but does a copy. */
 #define copy_of(key) ((const typeof(key)[]){ key })
+
+/* 0 if it cannot be read. */
+static __always_inline __u64 read_user_word(__u64 address)
+{
+	__u64 word = 0;
+
+	bpf_probe_read_user(&word, sizeof(word), (void *)address);
+	return word;
+}
 
 static __always_inline void *array_at(void *array, __u32 index)
 {

@@ -21,15 +21,6 @@ static __always_inline bool jvm_send(struct record_jvm *record, __u64 size, enum
 	return false;
 }
 
-/* Memory of the thread's own, as a program that faults pages in can be preempted. */
-#define DEFINE_THREAD_SCRATCH(name, value_type)          \
-	struct {                                         \
-		__uint(type, BPF_MAP_TYPE_TASK_STORAGE); \
-		__uint(map_flags, BPF_F_NO_PREALLOC);    \
-		__type(key, int);                        \
-		__type(value, value_type);               \
-	} name SEC(".maps")
-
 static __always_inline void *jvm_scratch(void *map)
 {
 	void *scratch = bpf_task_storage_get(map, bpf_get_current_task_btf(), NULL,

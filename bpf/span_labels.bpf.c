@@ -8,12 +8,7 @@ DEFINE_HASH(nests, struct nest_key, __u32, 1);
 DEFINE_HASH(nest_keys, __u32, struct nest_key, 1);
 
 /* A key does not fit in what is left of the 512 bytes of stack that a call chain shares. */
-struct {
-	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
-	__uint(map_flags, BPF_F_NO_PREALLOC);
-	__type(key, int);
-	__type(value, struct label_key);
-} label_drafts SEC(".maps");
+DEFINE_THREAD_SCRATCH(label_drafts, struct label_key);
 
 __u32 numbers_used;
 /* Spans that were counted under a plainer name or nest, because a map was full. */

@@ -27,19 +27,8 @@ struct stack_place {
 
 static __always_inline __u64 goroutine_stack_top(__u64 goroutine)
 {
-	__u64 top = 0;
-
 	/* runtime.g begins with stack.lo and stack.hi. */
-	bpf_probe_read_user(&top, sizeof(top), (void *)goroutine + sizeof(top));
-	return top;
-}
-
-static __always_inline __u64 stack_word(__u64 address)
-{
-	__u64 word = 0;
-
-	bpf_probe_read_user(&word, sizeof(word), (void *)address);
-	return word;
+	return read_user_word(goroutine + sizeof(__u64));
 }
 
 /* The return trampoline begins a page, which a return address does once in 4,096 times. */
@@ -53,7 +42,7 @@ static __always_inline bool is_trampoline(__u64 address)
 /* Whether the frame that opened a span is still there: an exception or longjmp leaves no trace. */
 static __always_inline bool span_frame_is_intact(const struct open_span *span, __u64 frame)
 {
-	__u64 word = stack_word(frame);
+	__u64 word = read_user_word(frame);
 
 	return (word && word == span->return_address) || is_trampoline(word);
 }

@@ -168,14 +168,15 @@ static __always_inline void span_watch_frame(const struct site *site,
 	else if (site->flags & SITE_TRAMPOLINE && !site->next)
 		return;
 	/* A further phase at this site looks for its parent before the trampoline is in place. */
-	span->return_address = stack_word(frame);
+	span->return_address = read_user_word(frame);
 }
 
 /* Whether an open span's own call can have led to this hit on its entry. */
 static __always_inline bool may_lead_back(const struct site *site, const struct hit *hit)
 {
 	return site->flags & (SITE_LOOPS | SITE_REENTERS | SITE_TRAMPOLINE) ||
-	       (site->flags & SITE_TAIL_TRAMPOLINE && is_trampoline(stack_word(hit->key.position)));
+	       (site->flags & SITE_TAIL_TRAMPOLINE &&
+		is_trampoline(read_user_word(hit->key.position)));
 }
 
 /* Ends the span that is still open where a hit would begin one. False if it is the same call. */

@@ -86,11 +86,3 @@ static __always_inline bool stack_send(void *ctx, const struct thread_state *thr
 
 	return walker && stack_finish(walker);
 }
-
-static __always_inline __u64 read_user_word(__u64 address)
-{
-	__u64 word;
-
-	bpf_probe_read_user(&word, sizeof(word), (void *)address);
-	return word;
-}

@@ -443,7 +443,7 @@ struct process *capture_find_process(struct capture *capture, u32 id)
 
 u32 capture_thread_id(struct capture *capture, struct thread *thread)
 {
-	return threads_catalog_id(capture->threads, thread);
+	return thread ? threads_catalog_id(capture->threads, thread) : 0;
 }
 
 u32 capture_main_thread_id(struct capture *capture, struct process *process)

@@ -87,7 +87,7 @@ struct stacks *capture_stacks(struct capture *capture);
 struct thread *capture_find_thread(struct capture *capture, u32 id);
 struct process *capture_find_process(struct capture *capture, u32 id);
 
-/* The catalog's id for a thread, and for a process's main thread. */
+/* The catalog's id for a thread, or 0 for NULL, and for a process's main thread. */
 u32 capture_thread_id(struct capture *capture, struct thread *thread);
 u32 capture_main_thread_id(struct capture *capture, struct process *process);
 

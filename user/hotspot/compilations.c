@@ -6,7 +6,6 @@
 #define CODE_SIZES "code sizes"
 #define FAILURES "reasons of failed compilations"
 #define NO_OSR UINT32_MAX
-#define MAX_TIER 4
 
 /* CompileTask exports neither. They follow _osr_bci and _is_complete, and _comp_level. */
 #define SUCCESS_AFTER_OSR_BCI 5
@@ -104,7 +103,7 @@ static void emit(struct compilations *compilations, const struct hit *hit, u64 d
 	u8 succeeded = hit_field(hit, TASK_BYTES, task->osr_bci + SUCCESS_AFTER_OSR_BCI, 1);
 	struct event event = { EVENT_COMPILATION, hit->thread, hit->time_ns - duration_ns };
 
-	if (!tier || tier > MAX_TIER || succeeded > true || duration_ns > hit->time_ns) {
+	if (!tier || tier > TIER_C2 || succeeded > true || duration_ns > hit->time_ns) {
 		jvm_note_unavailable(jvm, FEATURE, "its compile tasks do not validate");
 		return;
 	}

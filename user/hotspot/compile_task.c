@@ -1,7 +1,5 @@
 #include "hotspot/compile_task.h"
 
-#define TOP_TIER 4
-
 bool task_layout_read(struct jvm *jvm, const char *feature, struct task_layout *layout)
 {
 	struct vm *vm = jvm->vm;
@@ -45,7 +43,7 @@ struct probe task_start_probe(const struct task_layout *layout,
 
 const char *task_compiler(const struct task_layout *layout, const struct hit *hit)
 {
-	if (task_int(hit, layout->tier) < TOP_TIER)
+	if (task_int(hit, layout->tier) < TIER_C2)
 		return "c1";
 	return layout->has_jvmci ? "jvmci" : "c2";
 }

@@ -254,13 +254,11 @@ bool probe_kind_at(struct binary *binary, u64 address, enum probe_kind *kind)
 
 static bool is_new_function(struct binary *binary, u64 address, const u64 *known, size_t count)
 {
-	u64 start, end;
-
 	for (size_t i = 0; i < count; i++) {
 		if (known[i] == address)
 			return false;
 	}
-	return binary_function_range(binary, address, &start, &end) && start == address;
+	return binary_function_begins_at(binary, address);
 }
 
 size_t ifunc_candidates(struct binary *binary, u64 resolver, u64 *addresses, size_t capacity)

@@ -3,6 +3,7 @@
 #include "util/clock.h"
 #include "util/text.h"
 #include "util/vec.h"
+#include "util/sorted.h"
 
 /* Six bounds a decade, from 1 us to 70 s. Between two of them, a quantile is interpolated. */
 static const u32 bound_tenths[] = { 10, 15, 20, 30, 50, 70 };
@@ -40,11 +41,7 @@ struct series *family_get(struct family *family, struct labels labels, u64 now_n
 
 void series_observe(struct series *series, u64 ns, u64 count)
 {
-	size_t bucket = 0;
-
-	while (bucket < SERIES_BUCKETS - 1 && ns > bound_ns(bucket))
-		bucket++;
-	series->buckets[bucket] += count;
+	series->buckets[count_leading(SERIES_BUCKETS - 1, at, ns > bound_ns(at))] += count;
 }
 
 void family_expire(struct family *family, u64 before_ns)

@@ -44,7 +44,7 @@ static double share_of_faults(const struct inquiry *inquiry, const struct suspec
 {
 	double extra_share = (double)inquiry->excess_ns / MAX(inquiry->cause_ns, 1);
 	double sampled = suspects->fault_share - suspects->usual_fault_share * (1 - extra_share);
-	u64 extra_faults = inquiry->faults.own - MIN(inquiry->faults.own, inquiry->faults.usual);
+	u64 extra_faults = saturating_sub(inquiry->faults.own, inquiry->faults.usual);
 	double share = MAX(sampled / extra_share,
 			   (double)extra_faults * LEAST_FAULT_NS / inquiry->excess_ns);
 

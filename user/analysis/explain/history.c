@@ -87,10 +87,8 @@ static void add(struct history *history, u32 thread, struct moment moment)
 
 static enum cause cause_of(const struct history *history, const struct event *wait)
 {
-	u32 process = catalog_thread(history->catalog, wait->thread)->process;
-
 	if (wait->wait.kind == WAIT_RUNQUEUE &&
-	    wait->wait.other_pid == catalog_process(history->catalog, process)->pid)
+	    wait->wait.other_pid == thread_process(history->catalog, wait->thread)->pid)
 		return CAUSE_CROWDED;
 	if (wait->wait.kind == WAIT_RUNQUEUE && wait->wait.other_pid == history->collector_pid)
 		return CAUSE_OBSERVER;

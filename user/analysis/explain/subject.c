@@ -58,8 +58,7 @@ static void gather(struct inquiry *inquiry, const struct history *history,
 		   const struct blame *blame)
 {
 	struct moments moments = history_moments(history, blame->window);
-	u32 process = catalog_thread(history->catalog, blame->window.thread)->process;
-	u32 own_pid = catalog_process(history->catalog, process)->pid;
+	u32 own_pid = thread_process(history->catalog, blame->window.thread)->pid;
 
 	vec_each(moment, &moments) {
 		u64 ns = moment_ns(moment, blame->window);

@@ -65,8 +65,7 @@ void slow_spans_record(struct slow_spans *waiting, struct capture *capture, stru
 	} else if (record->kind == RECORD_SPAN && span->purpose & SPAN_FOR_SLOW_CALL) {
 		emit_ended(waiting, capture, record->thread,
 			   record->time_ns + span->duration_ns - one_hit_ns, no_callers);
-		vec_push(waiting, (struct slow_span){
-					  *span, thread ? capture_thread_id(capture, thread) : 0 });
+		vec_push(waiting, (struct slow_span){ *span, capture_thread_id(capture, thread) });
 	}
 }
 

@@ -45,7 +45,7 @@ static bool take_merged(void *context, const void *key_bytes, const void *value)
 		return false;
 	stream_emit(capture_stream(capture), &(struct event){
 		.kind = EVENT_SPAN,
-		.thread = thread ? capture_thread_id(capture, thread) : 0,
+		.thread = capture_thread_id(capture, thread),
 		.time_ns = merged->start_ns,
 		.span = {
 			.nest = capture_nest_id(capture, key->nest),
@@ -91,7 +91,7 @@ void span_record_emit(struct capture *capture, struct summaries *summaries, stru
 	if (!is_span && record->kind != RECORD_CYCLE_BEGIN && record->kind != RECORD_CYCLE_END)
 		return;
 
-	struct event event = { .thread = thread ? capture_thread_id(capture, thread) : 0,
+	struct event event = { .thread = capture_thread_id(capture, thread),
 			       .time_ns = record->time_ns };
 
 	if (!is_span)

@@ -64,9 +64,8 @@ static void emit_gain(struct summaries *summaries, struct thread *thread,
 		      const struct totals_key *key, const struct totals *now,
 		      const struct totals *before)
 {
-	struct event event =
-		new_summary(summaries, thread ? capture_thread_id(summaries->capture, thread) : 0,
-			    key->nest, key->worker);
+	struct event event = new_summary(summaries, capture_thread_id(summaries->capture, thread),
+					 key->nest, key->worker);
 	struct event_summary *summary = &event.summary;
 	u64 buckets[HISTOGRAM_STEPS][2];
 	u32 used = 0;
@@ -155,9 +154,8 @@ static bool sweep_span(void *context, const void *key_bytes, const void *value)
 		__sync_fetch_and_sub(&capture_bpf(capture)->bss->cached_spans, 1);
 	if (span->start_ns && key->phase != PHASE_CALIBRATION) {
 		struct thread *thread = capture_find_thread(capture, span->thread);
-		struct event event =
-			new_summary(summaries, thread ? capture_thread_id(capture, thread) : 0,
-				    span->nest, span->worker);
+		struct event event = new_summary(summaries, capture_thread_id(capture, thread),
+						 span->nest, span->worker);
 
 		if (span->flags & SPAN_UNWATCHED)
 			event.summary.count = event.summary.untimed = 1;

@@ -107,17 +107,6 @@ static bool read_entry(struct binary *binary, struct jump_table table, u32 index
 	return true;
 }
 
-static bool is_code(struct binary *binary, u64 address)
-{
-	struct region code;
-
-	for (size_t i = 0; (code = binary_code(binary, i)).size; i++) {
-		if (address - code.address < code.size)
-			return true;
-	}
-	return false;
-}
-
 static void drop_duplicates(struct jump_targets *targets)
 {
 	size_t kept = 0;
@@ -144,8 +133,9 @@ static bool read_labels(struct binary *binary, struct jump_table table, const st
 	int others = 0;
 	u64 target;
 
-	for (u32 i = 0;
-	     own->begins && read_entry(binary, table, i, &target) && is_code(binary, target); i++) {
+	for (u32 i = 0; own->begins && read_entry(binary, table, i, &target) &&
+			binary_holds_code(binary, target);
+	     i++) {
 		if (lists(own, target)) {
 			if (!listing_begins(own, target))
 				break;
