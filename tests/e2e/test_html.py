@@ -196,6 +196,19 @@ def test_differential_flame_graph(page, tmp_path):
     assert page.frame(0.5, 3)[0] == "shrank"
 
 
+def test_threads_of_a_wall_clock_profile_have_their_time(page, waiting_run):
+    page.open(waiting_run.export(".html"))
+    assert page.column("#threads", 4) == ["10.0 ms"]
+
+
+def test_functions_in_a_diff_of_wall_clock_profiles_have_their_time(page, waiting_run, tmp_path):
+    run("diff", "-o", tmp_path / "diff.html", waiting_run.path, waiting_run.path)
+    page.open(tmp_path / "diff.html")
+    for side in 2, 3:
+        assert dict(zip(page.column("#flame", 1), page.column("#flame", side))) == \
+            {"work": "5.00 ms", "[hog]": "2.00 ms", "[holder]": "3.00 ms"}
+
+
 def test_large_run_is_pruned_and_says_so(page, tmp_path):
     recording = Recording(sample_event="cpu-clock")
     thread = recording.thread(1)

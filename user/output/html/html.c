@@ -28,6 +28,7 @@ static void consume(struct output *output, const struct event *event)
 static void write_measures(struct page *page, const struct run *run)
 {
 	json_bool(&page->json, "period_is_time", run->period_is_time);
+	json_string(&page->json, "period_key", run_period_key(run));
 	json_bool(&page->json, "profiles_waits", run->profiles_waits);
 }
 

@@ -72,8 +72,7 @@ function differentialSection(data) {
       "The runs were watched for different times, so the earlier one's figures are multiplied by " +
       `${data.diff.scale.toPrecision(3)}.`),
     element("h3", {}, "Functions, by their own samples"),
-    changeTable("Function", data.diff.functions, data.period_is_time ? "cpu_ns" : "events",
-      periodText));
+    changeTable("Function", data.diff.functions, data.period_key, periodText));
 }
 
 function diffPage(data) {

@@ -59,13 +59,13 @@ function functionTable(graph, periodText) {
   ], rows, {limit: 12, onChoice: ({name}) => graph.searchFor(name)}).element;
 }
 
-function threadTable(report, choices, periodText) {
+function threadTable(report, choices, periodKey, periodText) {
   const rows = report.processes.flatMap(({name, threads}) =>
     threads.map(thread => ({...thread, name})));
   const table = new Table([
     textColumn("Process", "name"), textColumn("Thread", workerText),
     countColumn("Samples", "samples"),
-    countColumn("Total", row => row.cpu_ns === null ? row.events : row.cpu_ns, periodText),
+    countColumn("Total", periodKey, periodText),
     report.quality.samples_lost > 0 && countColumn("Lost", "samples_lost"),
   ], rows.sort((a, b) => b.samples - a.samples), {
     limit: 12,
@@ -112,5 +112,5 @@ function samplesSection(data, choices) {
     element("div", {className: "split"},
       element("div", {}, element("h3", {}, "Hottest functions of the graph"), functions),
       element("div", {id: "threads"}, element("h3", {}, "Threads"),
-        threadTable(report, choices, periodText))));
+        threadTable(report, choices, data.period_key, periodText))));
 }
