@@ -33,7 +33,7 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 }
 
 static const struct argp_option options[] = {
-	{ .doc = "More of the JIT, at dozens of probe hits for each compilation:" },
+	{ .doc = "More of the JIT, at dozens of probe hits for each compilation:", .group = 6 },
 	{ "compiler-phases", OPTION_COMPILER_PHASES, .doc = "Time the phases of C1 and C2" },
 	{ "inlining", OPTION_INLINING, .doc = "Record each inlining decision" },
 	{},

@@ -83,7 +83,7 @@ const struct argp target_argp = {
 		{ "name", OPTION_NAME, "PATTERN", 0,
 		  "The processes whose name matches, like 'nginx*'" },
 		{ "buffer-size", OPTION_BUFFER_SIZE, "SIZE", 0,
-		  "Of the kernel's event buffer (default: 1M to 32M, as the job needs)" },
+		  "Of the kernel's event buffer (default: 1M to 64M, as the job needs)" },
 		{},
 	},
 	parse_target,
@@ -195,7 +195,8 @@ const struct argp sampling_argp = {
 	(const struct argp_option[]){
 		{ .doc = "Sampling:", .group = 3 },
 		{ "sample", OPTION_SAMPLE, NULL, 0, "Sample stacks" },
-		{ "frequency", 'F', "HZ", 0, "Samples a second on each CPU (default: 999)" },
+		{ "frequency", 'F', "HZ", 0,
+		  "Samples a second on each CPU (default: 999, and 19 for serve)" },
 		{ "event", 'e', "EVENT", 0, "The perf event to sample on (default: cpu-clock)" },
 		{},
 	},
