@@ -7,8 +7,8 @@
 #include <bpf/libbpf.h>
 
 #include "capture/spans/trampoline_rules.h"
-#include "probe/attach.h"
-#include "probe/resolve.h"
+#include "probe/attach/attach.h"
+#include "probe/resolve/resolve.h"
 #include "process/proc_fs.h"
 
 struct target {

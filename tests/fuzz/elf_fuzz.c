@@ -3,7 +3,7 @@
 
 #include "binary/go_table.h"
 #include "binary/source_lines.h"
-#include "probe/resolve.h"
+#include "probe/resolve/resolve.h"
 
 #define MAX_VISITED 32
 

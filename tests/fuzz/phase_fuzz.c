@@ -1,9 +1,9 @@
 /* Any bytes as a phase file, and as a pattern and a symbol to match with it. */
 #include <sys/mman.h>
 
-#include "probe/name_pattern.h"
-#include "probe/near_matches.h"
-#include "probe/phase_spec.h"
+#include "probe/resolve/near_matches.h"
+#include "probe/syntax/name_pattern.h"
+#include "probe/syntax/phase_spec.h"
 
 static void read_as_file(const u8 *bytes, size_t size)
 {

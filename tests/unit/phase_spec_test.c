@@ -1,9 +1,9 @@
 #include <setjmp.h>
 #include <stdarg.h>
 
-#include "probe/near_matches.h"
-#include "probe/phase_points.h"
-#include "probe/phase_spec.h"
+#include "probe/resolve/near_matches.h"
+#include "probe/syntax/phase_points.h"
+#include "probe/syntax/phase_spec.h"
 
 #include <cmocka.h>
 

@@ -14,7 +14,7 @@
 #include "capture/ring_reader.h"
 #include "capture/stacks/stacks.h"
 #include "capture/threads.h"
-#include "probe/attach.h"
+#include "probe/attach/attach.h"
 #include "process/own.h"
 #include "util/clock.h"
 

@@ -5,7 +5,7 @@
 #include <signal.h>
 
 #include "capture/bpf_loader.h"
-#include "probe/attach.h"
+#include "probe/attach/attach.h"
 #include "process/keeper.h"
 #include "util/table.h"
 

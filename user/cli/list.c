@@ -4,9 +4,9 @@
 #include "capture/spans/trampoline_rules.h"
 #include "cli/cli.h"
 #include "cli/list_output.h"
-#include "probe/file_set.h"
-#include "probe/phase_points.h"
+#include "probe/resolve/file_set.h"
 #include "probe/stack_hazard.h"
+#include "probe/syntax/phase_points.h"
 #include "process/target.h"
 
 #define LISTING_VERSION 1

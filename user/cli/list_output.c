@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "output/units.h"
-#include "probe/x86_arguments.h"
+#include "probe/resolve/x86_arguments.h"
 #include "util/text.h"
 
 /* A hit on an emulated instruction, on a typical virtual machine. `time` measures the real one. */

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "binary/usdt.h"
-#include "output/json_writer.h"
-#include "probe/resolve.h"
+#include "output/json/writer.h"
+#include "probe/resolve/resolve.h"
 
 struct file_listing {
 	struct binary *binary;

@@ -9,7 +9,7 @@
 #include "capture/bpf_loader.h"
 #include "capture/sampler.h"
 #include "capture/stacks/perf_events.h"
-#include "probe/attach.h"
+#include "probe/attach/attach.h"
 #include "probe/x86_seccomp.h"
 #include "process/command.h"
 #include "process/keeper.h"

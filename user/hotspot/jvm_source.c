@@ -4,7 +4,7 @@
 
 #include "capture/bpf_loader.h"
 #include "hotspot/sites.h"
-#include "probe/attach.h"
+#include "probe/attach/attach.h"
 #include "process/target.h"
 #include "util/clock.h"
 

@@ -1,7 +1,7 @@
 /* What a part of the JVM source wants to read at a place in libjvm, and what it is then given. */
 #pragma once
 
-#include "probe/x86_arguments.h"
+#include "probe/resolve/x86_arguments.h"
 
 #include "hotspot_probes.h"
 

@@ -2,7 +2,7 @@
 
 #include "hotspot/x86_calls.h"
 #include "probe/function_plan.h"
-#include "probe/x86_links.h"
+#include "probe/resolve/x86_links.h"
 
 #define CLONE_INFIX ".part."
 

@@ -3,7 +3,7 @@
 
 #include "analysis/diff.h"
 #include "output/format.h"
-#include "output/json_writer.h"
+#include "output/json/writer.h"
 
 void text_diff(struct output *output, const struct diff *diff);
 void json_diff(struct output *output, const struct diff *diff);

@@ -1,6 +1,6 @@
 #include "output/finding_words.h"
 
-#include "output/text_report.h"
+#include "output/text/report.h"
 
 #define FUNCTIONS_NAMED 2
 /* Below this many cycles or calls, nothing can recur often enough to be a finding. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "events/catalog.h"
-#include "output/json_writer.h"
+#include "output/json/writer.h"
 #include "util/vec.h"
 
 /* The catalog's strings as text_printable() spells them, each worked out once. */

@@ -4,7 +4,7 @@
 
 #include "capture/bpf_loader.h"
 #include "capture/spans/x86_calibration.h"
-#include "probe/attach.h"
+#include "probe/attach/attach.h"
 #include "probe/function_plan.h"
 #include "process/own.h"
 #include "spans.h"

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "capture/source.h"
-#include "probe/attach.h"
-#include "probe/resolve.h"
+#include "probe/attach/attach.h"
+#include "probe/resolve/resolve.h"
 
 /* Which of a file's phases a set is for. */
 struct phase_subset {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capture/source.h"
-#include "probe/phase_spec.h"
+#include "probe/syntax/phase_spec.h"
 
 #define BUDGET_DEFAULT 0 /* 5% of a running process, and none for our command. */
 #define BUDGET_NONE (-1)

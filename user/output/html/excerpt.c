@@ -1,6 +1,6 @@
 #include "output/html/excerpt.h"
 
-#include "output/json_report.h"
+#include "output/json/report.h"
 #include "output/units.h"
 
 #define MAX_JVM_EVENTS 2000

@@ -2,7 +2,7 @@
 
 #include <stdarg.h>
 
-#include "output/json_report.h"
+#include "output/json/report.h"
 #include "output/names.h"
 #include "output/units.h"
 

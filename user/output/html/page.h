@@ -3,7 +3,7 @@
 
 #include "analysis/index.h"
 #include "events/catalog.h"
-#include "output/json_writer.h"
+#include "output/json/writer.h"
 
 struct page {
 	const struct catalog *catalog;
