@@ -79,8 +79,7 @@ static void end_at_reentries(const struct placement *placement, struct function_
 
 	plan->sites.items[0].site.flags &= ~SITE_REENTERS;
 	site_drop_results(&site);
-	flow_each_in(edge, graph, ENTRY_NODE)
-	{
+	flow_each_in(edge, graph, ENTRY_NODE) {
 		site.condition = flow_node(graph, edge->from)->instruction.condition;
 		if (flow_reenters(graph, edge) && edge->is_jump &&
 		    placement_allows(placement, edge->from))

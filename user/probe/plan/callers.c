@@ -9,8 +9,7 @@
 /* Where other paths join, a probe would trap code that never calls the function. */
 static bool only_follows(const struct flow_graph *graph, u32 node, u32 call)
 {
-	flow_each_in(edge, graph, node)
-	{
+	flow_each_in(edge, graph, node) {
 		if (edge->from != call)
 			return false;
 	}

@@ -61,8 +61,7 @@ static u8 flags_for_joins(const struct flow_graph *graph, u32 index)
 	bool is_blind = graph->blind_jump != NO_NODE;
 	u8 flags = 0;
 
-	flow_each_in(edge, graph, index)
-	{
+	flow_each_in(edge, graph, index) {
 		if ((edge->from == node->parent && !edge->is_jump) ||
 		    (flow_node(graph, edge->from)->is_orphan && !is_blind && index == ENTRY_NODE))
 			continue;
@@ -79,8 +78,7 @@ static u8 flags_for_joins(const struct flow_graph *graph, u32 index)
 
 static u32 next_in_line(const struct flow_graph *graph, u32 index)
 {
-	flow_each_out(edge, graph, index)
-	{
+	flow_each_out(edge, graph, index) {
 		if (!edge->is_jump)
 			return edge->to;
 	}

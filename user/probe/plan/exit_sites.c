@@ -57,13 +57,13 @@ static bool plan_trampoline(struct tail *tail, u32 index)
 		vec_push(&tail->trampolines, index);
 		return true;
 	}
-	flow_each_in(edge, graph, index)
-	{
+	flow_each_in(edge, graph, index) {
 		if (flow_node(graph, edge->from)->instruction.flow != FLOW_JUMP ||
 		    !placement_allows(tail->placement, edge->from))
 			return false;
 	}
-	flow_each_in(edge, graph, index) vec_push(&tail->trampolines, edge->from);
+	flow_each_in(edge, graph, index)
+		vec_push(&tail->trampolines, edge->from);
 	return true;
 }
 
@@ -99,8 +99,7 @@ static void extend_tail(struct tail *tail, u32 index)
 	const struct tail_node *first = NULL;
 	u32 length = 0;
 
-	flow_each_out(edge, tail->graph, index)
-	{
+	flow_each_out(edge, tail->graph, index) {
 		const struct tail_node *next = tail_node(tail, edge->to);
 
 		if (!next || (first && !can_share_site(tail, first, next)))
@@ -177,7 +176,8 @@ static double cost_before(const struct tail *tail, u32 index)
 	/* A blind jump may land on any instruction of the function, but not on a stub. */
 	if (node->parent == NO_NODE || (tail->graph->blind_jump != NO_NODE && !node->is_stub))
 		return INFINITY;
-	flow_each_in(edge, tail->graph, index) cost += cost_along(tail, edge);
+	flow_each_in(edge, tail->graph, index)
+		cost += cost_along(tail, edge);
 	return cost;
 }
 
@@ -197,8 +197,7 @@ static void weigh(struct tail *tail)
 static void place_before(struct tail *tail, const struct tail_node *member,
 			 struct function_plan *plan)
 {
-	flow_each_in(edge, tail->graph, member->node)
-	{
+	flow_each_in(edge, tail->graph, member->node) {
 		struct tail_node *before = tail_node(tail, edge->from);
 		u8 taken = flow_node(tail->graph, edge->from)->instruction.condition;
 		struct site site = member->site;

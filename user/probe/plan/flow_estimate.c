@@ -49,8 +49,7 @@ static void mark_backwards(const struct flow_graph *graph, u32 start, u32 *marks
 	marks[start] = mark;
 	vec_push(marked, start);
 	for (size_t i = 0; i < marked->count; i++) {
-		flow_each_in(edge, graph, marked->items[i])
-		{
+		flow_each_in(edge, graph, marked->items[i]) {
 			if (!marks[edge->from])
 				vec_push(marked, edge->from);
 			marks[edge->from] = marks[edge->from] ?: mark;
@@ -89,8 +88,7 @@ static void pass_on(struct flow_graph *graph, const struct node_list *group, con
 
 	vec_each(index, group) {
 		runs += flow_node(graph, *index)->runs;
-		flow_each_out(edge, graph, *index)
-		{
+		flow_each_out(edge, graph, *index) {
 			if (groups[edge->to] == groups[*index])
 				flow_node(graph, *index)->in_loop = true;
 			else
@@ -99,8 +97,7 @@ static void pass_on(struct flow_graph *graph, const struct node_list *group, con
 	}
 	vec_each(index, group) {
 		flow_node(graph, *index)->runs = runs;
-		flow_each_out(edge, graph, *index)
-		{
+		flow_each_out(edge, graph, *index) {
 			if (groups[edge->to] == groups[*index] || !total_weight)
 				continue;
 			edge->share = weight_of(graph, edge) / total_weight;

@@ -16,8 +16,7 @@ static u8 bytes_needed(const struct operand *operand)
 
 static bool reads_memory(const struct site *site)
 {
-	each_operand(operand, site)
-	{
+	each_operand(operand, site) {
 		if (operand->loads || operand == &site->operands[OPERAND_NAME])
 			return true;
 	}
@@ -43,8 +42,7 @@ static bool relocate_site(struct site *site, relocator *relocate, const void *co
 	    frame_offset != (s32)frame_offset)
 		return false;
 	site->frame_offset = frame_offset;
-	each_operand(operand, site)
-	{
+	each_operand(operand, site) {
 		if (!relocate_operand(operand, relocate, context))
 			return false;
 	}
@@ -132,8 +130,7 @@ bool site_move_before(struct site *site, const struct instruction *instruction)
 void site_move_past_return(struct site *site)
 {
 	site->frame_offset -= WORD_BYTES;
-	each_operand(operand, site)
-	{
+	each_operand(operand, site) {
 		if (operand->base == REG_SP)
 			operand->offset[0] -= WORD_BYTES;
 	}
@@ -143,8 +140,7 @@ void site_drop_results(struct site *site)
 {
 	const u32 lasting = REGS_CALLEE_SAVED | REG_BIT(REG_NONE);
 
-	each_operand(operand, site)
-	{
+	each_operand(operand, site) {
 		if (operand->loads || (REG_BIT(operand->base) | REG_BIT(operand->index)) & ~lasting)
 			site->operand_mask &= ~(1 << (operand - site->operands));
 	}
