@@ -56,8 +56,8 @@ section == "EXAMPLES" && sub(/^  /, "") {
 	next
 }
 
-# argp gives its own options no heading.
-/^  -\?, --help/ && has_groups { print ".SS Help" }
+# These options have no heading.
+/^  -h, --help/ && has_groups { print ".SS Help" }
 
 # Its description follows on the same line or on the next.
 match($0, /^  (-., |    )--[^ ]+/) {

@@ -2,10 +2,8 @@
 
 import os
 import pty
-import shutil
 import signal
 import subprocess
-import tempfile
 
 import pytest
 
@@ -51,11 +49,9 @@ def test_a_command_that_does_not_exist():
     assert "no-such-program" in only_line(run("time", "f", "--", "no-such-program", status=127))
 
 
-def test_missing_privileges():
-    with tempfile.TemporaryDirectory() as folder:
-        os.chmod(folder, 0o755)
-        result = subprocess.run([shutil.copy(PHASETRACE, folder), "sample", "--", "true"],
-                                capture_output=True, text=True, user=65534, cwd=folder)
+def test_missing_privileges(public):
+    result = subprocess.run([public / "phasetrace", "sample", "--", "true"],
+                            capture_output=True, text=True, user=65534, cwd=public)
     assert result.returncode == 1
     assert "sudo" in only_line(result)
 
@@ -69,6 +65,15 @@ def test_missing_privileges():
     (["sample", "--buffer-size", "big", "--", "true"], "64K"),
     (["time", "f", "--budget", "lots", "--", "true"], "5%"),
     (["tiem"], "--help"),
+    (["time", "--expalin", "f", "--", "true"], "did you mean --explain?"),
+    (["report", "--fromat=json", "run.ptr"], "did you mean --format"),
+    (["time", "deflate", "pigz", "-kf", "big"], "'k'; `phasetrace time --help`"),
+    (["sample", "-d"], "requires an argument"),
+    (["sample", "ls"], "`-- ls`"),
+    (["sample", "812"], "`-p 812`"),
+    (["sample", "-o", "run.ptr", "--", "true"], "-w"),
+    (["sample", "-o", "flames.svg", "--", "true"], ".html"),
+    (["doctor", "now"], "without arguments"),
 ])
 def test_usage_errors_name_the_remedy(arguments, word):
     assert word in only_line(run(*arguments, status=2))
@@ -77,6 +82,10 @@ def test_usage_errors_name_the_remedy(arguments, word):
 @pytest.mark.parametrize("command", [[], ["time"], ["sample"], ["report"]])
 def test_help_has_examples(command):
     assert "  phasetrace " in run(*command, "--help").stdout.split("Examples:")[1]
+
+
+def test_help_can_be_asked_for_in_the_usual_ways():
+    assert run("help", "time").stdout == run("time", "-h").stdout == run("time", "--help").stdout
 
 
 def test_a_duration_ends_the_tracing_but_not_the_command(tmp_path):

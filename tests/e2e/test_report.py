@@ -295,7 +295,8 @@ def test_samples_of_different_events_are_not_merged(tmp_path):
     (["--only-cycle", "5-2"], "whole number from 5"),
     (["--interval", "1s", "--format", "json"], "--interval is for text"),
     (["-o", "/dev/full"], "No space left"),
-    (["-o", "run.ptr"], "would overwrite the recording"),
+    (["-o", "run.ptr"], "a name for a recording"),
+    (["-o", "run.ptr", "--format", "json"], "would overwrite the recording"),
 ])
 def test_bad_options_get_one_line(path, options, message):
     before = three_seconds(path).read_bytes()

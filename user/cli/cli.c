@@ -17,7 +17,8 @@ void cli_say(const char *format, ...)
 
 	scoped_free char *printable = text_printable(line);
 
-	fprintf(stderr, "phasetrace: %s\n", printable);
+	/* Not through stderr, which command_line_parse() diverts. */
+	dprintf(STDERR_FILENO, "phasetrace: %s\n", printable);
 }
 
 int cli_fail(const struct error *err)
@@ -55,16 +56,6 @@ u64 cli_duration(const char *text)
 	if (!duration_parse(text, &ns, &err))
 		cli_usage_error(&err);
 	return ns;
-}
-
-int cli_split_command(int argc, char **argv, char ***command)
-{
-	int own = 1;
-
-	while (own < argc && !text_equal(argv[own], "--"))
-		own++;
-	*command = own + 1 < argc ? argv + own + 1 : NULL;
-	return own;
 }
 
 u64 cli_size(const char *option, const char *text)

@@ -1,8 +1,7 @@
-/* What the subcommands share. Options are parsed with argp. */
+/* What the subcommands share. */
 #pragma once
 
-#include <argp.h>
-
+#include "cli/command_line.h"
 #include "util/error.h"
 
 enum {
@@ -32,6 +31,3 @@ _Noreturn void cli_usage_error(const struct error *err);
 u64 cli_number(const char *option, const char *text, u64 least, u64 most);
 u64 cli_size(const char *option, const char *text); /* Such as 64K, 32M or 2G. */
 u64 cli_duration(const char *text);
-
-/* Stores the command after "--", or NULL. Returns how many arguments come before it. */
-int cli_split_command(int argc, char **argv, char ***command);

@@ -24,6 +24,20 @@ static const struct argp_option options[] = {
 	{},
 };
 
+/* Text in a file of such a name is a mistake that would only show after the capture. */
+static const struct format *format_by_extension(const char *path)
+{
+	const char *extension = path ? strrchr(path, '.') : NULL;
+
+	if (extension && text_equal(extension, ".ptr"))
+		cli_refuse("-o writes a report, and %s is a name for a recording; "
+			   "save a recording with -w, and give -o another file",
+			   path);
+	if (extension && text_equal(extension, ".svg"))
+		cli_refuse("there is no SVG format; a file that ends in .html gets a flame graph");
+	return format_for_path(path);
+}
+
 static error_t parse_option(int key, char *value, struct argp_state *state)
 {
 	struct destination *destination = state->input;
@@ -45,7 +59,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 		destination->output.text.top = cli_number("--top", value, 1, MAX_TOP);
 		return 0;
 	case ARGP_KEY_END:
-		destination->format = destination->format ?: format_for_path(destination->path);
+		destination->format = destination->format ?: format_by_extension(destination->path);
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;

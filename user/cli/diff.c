@@ -76,7 +76,7 @@ static const struct argp argp = {
 		},
 	.parser = parse_option,
 	.args_doc = "BEFORE AFTER",
-	.doc = "Compares two recordings: how each phase and function changed, and whether noise "
+	.doc = "Compare two recordings: how each phase and function changed, and whether noise "
 	       "could explain it. Errors give status 2.\v"
 	       "Examples:\n"
 	       "  phasetrace diff old.ptr new.ptr\n"
@@ -139,7 +139,7 @@ int diff_main(int argc, char **argv)
 	struct comparison comparison = { .threshold = NAN };
 	struct error err;
 
-	argp_parse(&argp, argc, argv, 0, NULL, &comparison);
+	command_line_parse(&argp, argc, argv, &comparison);
 
 	struct catalog *catalog = catalog_new();
 	struct diff *diff = diff_new(catalog, comparison.threshold);

@@ -68,6 +68,10 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 		if (list->as_json || text_equal(value, "text"))
 			return 0;
 		cli_refuse("list prints text or json, not '%s'", value);
+	case ARGP_KEY_ARGS:
+	case ARGP_KEY_NO_ARGS:
+		take_arguments(list, state->argv + state->next, state->argc - state->next);
+		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
 	}
@@ -91,18 +95,12 @@ static const struct argp list_argp = {
 	       "  phasetrace list --format json ./server",
 };
 
-static void parse_command_line(struct list *list, int argc, char **argv)
-{
-	int own = cli_split_command(argc, argv, &list->target.command), first;
-
-	argp_parse(&list_argp, own, argv, 0, &first, list);
-	take_arguments(list, argv + first, own - first);
-}
-
 static bool open_files(struct list *list, struct error *err)
 {
 	if (list->path)
-		return file_set_add_file(&list->files, list->path, err);
+		return file_set_add_file(&list->files, list->path, err) ||
+		       error_advise(err,
+				    "give a program's or library's path, -p PID or -- COMMAND");
 	if (list->target.command)
 		return file_set_add_command(&list->files, list->target.command[0], err);
 	vec_each(pid, &list->target.pids) {
@@ -203,7 +201,8 @@ int list_main(int argc, char **argv)
 	scoped(list_free) struct list list = {};
 	struct error err;
 
-	parse_command_line(&list, argc, argv);
+	command_line_parse(&list_argp, command_line_split(argc, argv, &list.target.command), argv,
+			   &list);
 	if (!open_files(&list, &err) || !find_listings(&list, &err))
 		return cli_fail(&err);
 

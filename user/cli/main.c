@@ -49,10 +49,13 @@ static void fill_standard_descriptors(void)
 int main(int argc, char **argv)
 {
 	fill_standard_descriptors();
-	argp_err_exit_status = EXIT_USAGE;
 	if (argc < 2) {
 		print_help(stderr);
 		return EXIT_USAGE;
+	}
+	if (argc > 2 && text_equal(argv[1], "help")) {
+		argv[1] = argv[2];
+		argv[2] = "--help";
 	}
 	if (text_equal(argv[1], "--help") || text_equal(argv[1], "-h") ||
 	    text_equal(argv[1], "help")) {

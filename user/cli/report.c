@@ -26,7 +26,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 static const struct argp argp = {
 	.parser = parse_option,
 	.args_doc = "FILE...",
-	.doc = "Makes any report from a recording, without privileges. Several recordings, from "
+	.doc = "Make any report from a recording, without privileges. Several recordings, from "
 	       "several hosts too, make one report.\v"
 	       "Examples:\n"
 	       "  phasetrace report run.ptr\n"
@@ -69,7 +69,7 @@ int report_main(int argc, char **argv)
 	struct error err;
 
 	report.replay.rules = reporting_filter_rules(report.reporting);
-	argp_parse(&argp, argc, argv, 0, NULL, &report);
+	command_line_parse(&argp, argc, argv, &report);
 
 	int status = run(&report, stream, &err) ? EXIT_SUCCESS : cli_fail(&err);
 

@@ -1,3 +1,5 @@
+#include <ctype.h>
+
 #include "cli/live_report.h"
 #include "events/sample_event.h"
 
@@ -27,9 +29,8 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 		command->tracing.scheduler.flags = SCHEDULING_EVERY_WAIT | SCHEDULING_PROFILES;
 		return 0;
 	case ARGP_KEY_ARG:
-		argp_error(state, "a command follows `--`, as in `%s -- %s`", state->name,
-			   argument);
-		return 0;
+		cli_refuse("'%s' is not a target by itself; write `%s %s`", argument,
+			   isdigit((u8)*argument) ? "-p" : "--", argument);
 	default:
 		return ARGP_ERR_UNKNOWN;
 	}

@@ -231,7 +231,7 @@ static const struct argp serve_argp = {
 	       "the window.\n\n"
 	       "Examples:\n"
 	       "  phasetrace serve -a\n"
-	       "  phasetrace serve --name postgres ExecutorRun --slow 2s --record-dir /var/lib/phasetrace\n"
+	       "  phasetrace serve --name postgres ExecutorRun --slow 2s --record-dir slow\n"
 	       "  phasetrace serve --listen 0.0.0.0:9747 --token-file /etc/phasetrace/token -a",
 	.children =
 		(const struct argp_child[]){

@@ -83,7 +83,7 @@ const struct argp target_argp = {
 		{ "name", OPTION_NAME, "PATTERN", 0,
 		  "The processes whose name matches, like 'nginx*'" },
 		{ "buffer-size", OPTION_BUFFER_SIZE, "SIZE", 0,
-		  "Of the kernel's event buffer (default: 1M to 64M, as the job needs)" },
+		  "The kernel's buffer for their events (default: 1M to 64M, as the job needs)" },
 		{},
 	},
 	parse_target,
@@ -194,7 +194,7 @@ static error_t parse_sampling(int key, char *argument, struct argp_state *state)
 const struct argp sampling_argp = {
 	(const struct argp_option[]){
 		{ .doc = "Sampling:", .group = 3 },
-		{ "sample", OPTION_SAMPLE, NULL, 0, "Sample stacks" },
+		{ "sample", OPTION_SAMPLE, NULL, 0, "Sample stacks too, with `time` and `jvm`" },
 		{ "frequency", 'F', "HZ", 0,
 		  "Samples a second on each CPU (default: 999, and 19 for serve)" },
 		{ "event", 'e', "EVENT", 0, "The perf event to sample on (default: cpu-clock)" },
@@ -238,9 +238,9 @@ void tracing_share_input(struct argp_state *state, const struct argp *argp)
 
 void tracing_parse(struct tracing *tracing, const struct argp *argp, int argc, char **argv)
 {
-	int own = cli_split_command(argc, argv, &tracing->target.command);
+	int own = command_line_split(argc, argv, &tracing->target.command);
 
 	tracing->sampler.event = "cpu-clock";
 	tracing->sampler.hz = tracing->sampler.hz ?: SAMPLER_DEFAULT_HZ;
-	argp_parse(argp, own, argv, 0, NULL, tracing);
+	command_line_parse(argp, own, argv, tracing);
 }
