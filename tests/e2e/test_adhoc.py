@@ -110,6 +110,12 @@ def test_usdt_semaphores_and_arguments(flags):
                      "odd[0]": 6, "odd[1]": 6, "finished": 12}
 
 
+@pytest.mark.parametrize("operand", ["arg1", "end.arg1"])
+def test_a_grouped_pair_has_no_empty_row_of_its_own(operand):
+    phases = timed(f"job=usdt:app:job__begin..usdt:app:job__end,by={operand}").report["phases"]
+    assert phases and all(phase["count"] for phase in phases)
+
+
 def test_a_functions_ends_stay_on_their_side_of_a_point_inside_it():
     result = timed("head=announce..usdt:app:announce", "tail=usdt:app:announce..announce%return")
     for phase in map(result.phase, ["head", "tail"]):

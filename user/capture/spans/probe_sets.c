@@ -162,13 +162,10 @@ static bool in_subset(const struct probe_sets *sets, struct phase_subset subset,
 static u32 add_phase(struct probe_sets *sets, const struct phase_spec *spec,
 		     const struct phase_match *match, const char *name)
 {
-	struct phase_traits traits = { name, spec->items_name, spec->is_cycle };
+	struct phase_traits traits = { name, spec->items_name, spec->is_cycle, spec->is_labelled };
 
 	for (int kind = 0; kind < PROBE_KINDS; kind++)
 		traits.cost_ns += (u32)(match->plan.hits[kind] * sets->costs_ns[kind]);
-	vec_each(planned, &match->plan.sites)
-		traits.is_labelled |=
-			planned->site.operand_mask & (1 << OPERAND_NAME | 1 << OPERAND_GROUP);
 	return nests_add_phase(capture_nests(sets->capture), &traits);
 }
 

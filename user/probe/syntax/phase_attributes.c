@@ -180,6 +180,8 @@ bool phase_attributes_parse(struct phase_spec *spec, const char *text, struct er
 	for (int side = 0; side < SIDES; side++) {
 		const struct operand_spec *operands = spec->points->operands[side];
 
+		spec->is_labelled |=
+			operands[OPERAND_NAME].source || operands[OPERAND_GROUP].source;
 		if (operands[OPERAND_NAME_SIZE].source && !operands[OPERAND_NAME].source)
 			return error_set(err, 0, "length= needs a name= that is read at its point");
 	}

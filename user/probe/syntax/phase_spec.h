@@ -10,7 +10,8 @@ struct phase_spec {
 	char *items_name; /* The title of its work-item row, or NULL if it counts none. */
 	u64 slow_ns;	  /* Calls this long are reported one by one; 0 for none. */
 	bool is_cycle;
-	bool has_object; /* It names the file to look in. */
+	bool is_labelled; /* Its spans take their names from the target. */
+	bool has_object;  /* It names the file to look in. */
 	struct phase_points *points;
 };
 
