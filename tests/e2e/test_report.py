@@ -16,6 +16,7 @@ import pytest
 from harness import PHASETRACE, parse_folded, run
 from synthetic import MS, SECOND, WALL, Recording, named, report, text
 
+FRAME_KERNEL = 1
 HOSTILE = ["\x1b[2Jclear", 'quo"te\\', "semi;colon", "two\nlines", "=cmd()", "<b>", "日本語"]
 
 
@@ -126,6 +127,19 @@ def test_samples_of_other_events_are_not_cpu_time(path):
     (process,) = report(made.save(path))["processes"]
     assert (process["cpu_ns"], process["events"]) == (None, 30)
     assert "3 samples, 30 page-faults" in text(path)
+
+
+def test_no_samples_of_another_event_do_not_mean_an_idle_target(path):
+    assert "too few page-faults" in text(Recording(sample_event="page-faults").save(path))
+
+
+def test_a_cut_call_tree_keeps_the_calls_that_entered_the_kernel(path):
+    made = Recording(sample_event="cpu-clock")
+    kernel = [{"function": f"kernel{depth}", "kind": FRAME_KERNEL} for depth in range(12)]
+    made.samples(made.thread(1), 5, *(f"user{depth}" for depth in range(12)), "save", "fsync",
+                 *kernel)
+    tree = text(made.save(path)).split("Call tree")[1]
+    assert tree.count("more calls") == 2 and "save" in tree and "fsync" in tree
 
 
 def test_samples_are_shown_for_each_phase(path):

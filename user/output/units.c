@@ -56,6 +56,13 @@ struct short_text count_text(u64 count)
 	return short_text("%s,%03llu", count_text(count / 1000).text, count % 1000);
 }
 
+struct short_text mean_count_text(double mean)
+{
+	double tenths = MIN(round(mean * 10), 10 * 0x1p63);
+
+	return short_text("%s.%.0f", count_text(tenths / 10).text, fmod(tenths, 10));
+}
+
 struct short_text counted(u64 count, const char *noun)
 {
 	return short_text("%s %s%s", count_text(count).text, noun, count == 1 ? "" : "s");

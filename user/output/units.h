@@ -21,6 +21,8 @@ struct short_text duration_text(double ns);
 struct short_text offset_text(u64 ns);
 /* "1,234,567" */
 struct short_text count_text(u64 count);
+/* "1,234.5" */
+struct short_text mean_count_text(double mean);
 /* "1 sample", "1,200 samples" */
 struct short_text counted(u64 count, const char *noun);
 /* "12.3%". It is never "0.0%" for a part, nor "100%" for less than the whole. */

@@ -35,7 +35,7 @@ static void add_value(struct cycle_grid *table, enum text_style style, u32 flags
 	else if (value < 0x1p63 && value == (u64)value)
 		grid_cell(&table->grid, style, "%s", count_text(value).text);
 	else
-		grid_cell(&table->grid, style, "%.1f", value);
+		grid_cell(&table->grid, style, "%s", mean_count_text(value).text);
 }
 
 struct row_figures {

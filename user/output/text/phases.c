@@ -217,9 +217,9 @@ static void print_phase(struct text_writer *out, const struct run *run, const st
 		  duration_text(times->max).text, duration_text(spread_diff(times)).text,
 		  duration_text(times->sum).text, times->count);
 	if (phase->items_name)
-		text_line(out, 2, STYLE_PLAIN, "%s: Min: %s, Avg: %.1f, Max: %s, Diff: %s, Sum: %s",
+		text_line(out, 2, STYLE_PLAIN, "%s: Min: %s, Avg: %s, Max: %s, Diff: %s, Sum: %s",
 			  catalog_string(catalog, phase->items_name), count_text(items->min).text,
-			  spread_average(items), count_text(items->max).text,
+			  mean_count_text(spread_average(items)).text, count_text(items->max).text,
 			  count_text(spread_diff(items)).text, count_text(items->sum).text);
 	text_histogram(out, &phase->durations);
 }

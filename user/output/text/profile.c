@@ -194,12 +194,21 @@ static void add_tree_line(struct grid *grid, const struct call_tree *tree,
 		  name_or_unknown(tree->catalog, node->name));
 }
 
-/* The number of lines after this one that only pass its samples on. */
-static size_t passing_lines(const struct tree_line *line)
+static bool is_in_kernel(const struct call_tree *tree, const struct tree_line *line)
+{
+	return catalog_frame(tree->catalog, line->node->frame)->kind == FRAME_KERNEL;
+}
+
+/*
+ * The number of lines after this one that only pass its samples on. The program's last call before
+ * the kernel is not among them: it says what a system call or a wait was for.
+ */
+static size_t passing_lines(const struct call_tree *tree, const struct tree_line *line)
 {
 	size_t count = 0;
 
 	while (line[count].children == 1 && line[count + 1].children == 1 &&
+	       (is_in_kernel(tree, &line[count + 1]) || !is_in_kernel(tree, &line[count + 2])) &&
 	       line[count + 2].node->total >= (1 - LEAK_SHARE) * line->node->total)
 		count++;
 	return count;
@@ -236,7 +245,7 @@ static void print_tree(struct text_writer *out, const struct call_tree *tree)
 		line->level = parent ? parent->level + forks : 0;
 		add_tree_line(&grid, tree, line, forks);
 
-		size_t passing = parent ? passing_lines(line) : 0;
+		size_t passing = parent ? passing_lines(tree, line) : 0;
 
 		if (passing <= MAX(out->options.top / TOP_PER_CHAIN_LINE, CHAIN_END_LINES + 1))
 			continue;

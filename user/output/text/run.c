@@ -33,10 +33,13 @@ static void print_stack_quality(struct text_writer *out, const struct run *run)
 	u64 complete = run->stack_ends[STACK_COMPLETE];
 
 	if (!run->samples) {
-		if (run->sample_event)
+		if (run->sample_event && run->period_is_time)
 			text_line(
 				out, 1, STYLE_WARNING,
 				"No samples: the target was idle, or too brief for the rate (-F).");
+		else if (run->sample_event)
+			text_line(out, 1, STYLE_WARNING, "No samples: the target had too few %s.",
+				  catalog_string(run->catalog, run->sample_event));
 		return;
 	}
 	text_line(out, 1, STYLE_PLAIN, "%s, %s with complete stacks.",
