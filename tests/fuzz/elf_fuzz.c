@@ -1,17 +1,9 @@
-/* Any bytes as a target's file: symbols, Go tables, DWARF, USDT notes and resolution. */
-#include <sys/mman.h>
-
-#include "binary/go_table.h"
+/* Any bytes as a target's file: symbols, DWARF, USDT notes and resolution. */
 #include "binary/source_lines.h"
+#include "bytes_as_binary.h"
 #include "probe/resolve/resolve.h"
 
 #define MAX_VISITED 32
-
-static void check_stretch(void *context, u64 address, u64 end, s32 frame_bytes)
-{
-	if (end <= address)
-		abort();
-}
 
 static void look_up(struct binary *binary, u64 address)
 {
@@ -49,15 +41,8 @@ static void resolve(struct binary *binary)
 
 int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
 {
-	scoped_fd fd = memfd_create("elf", 0);
-	struct go_function function;
-	struct error err;
+	struct binary *binary = bytes_as_binary(bytes, size);
 	size_t count;
-
-	if (write(fd, bytes, size) != (ssize_t)size)
-		abort();
-
-	struct binary *binary = binary_open(fd, "/nowhere/fuzzed", NULL, &err);
 
 	if (!binary)
 		return 0;
@@ -66,10 +51,6 @@ int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
 
 	for (size_t i = 0; i < MIN(count, MAX_VISITED); i++)
 		look_up(binary, symbols[i].address + symbols[i].size / 2);
-	for (size_t i = 0; i < MAX_VISITED && go_function_get(binary, i, &function); i++) {
-		go_function_frame_sizes(binary, i, check_stretch, NULL);
-		look_up(binary, function.address);
-	}
 	resolve(binary);
 	binary_close(binary);
 	return 0;

@@ -1,8 +1,7 @@
 /* Any bytes as a target's file: its unwind tables, and the scan of code that has none. */
-#include <sys/mman.h>
-
 #include "binary/unwind_table.h"
 #include "binary/x86_frame_scan.h"
+#include "bytes_as_binary.h"
 
 #define MAX_SCANS 8
 
@@ -30,13 +29,7 @@ static void check_page(struct binary *binary, struct unwind_table *table, u64 st
 
 int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
 {
-	scoped_fd fd = memfd_create("elf", 0);
-	struct error err;
-
-	if (write(fd, bytes, size) != (ssize_t)size)
-		abort();
-
-	struct binary *binary = binary_open(fd, "/nowhere/fuzzed", NULL, &err);
+	struct binary *binary = bytes_as_binary(bytes, size);
 
 	if (!binary)
 		return 0;
