@@ -121,21 +121,28 @@ void destination_clear(struct destination *destination)
 		user_file_clear(fileno(destination->output.file));
 }
 
+bool destination_flush(struct destination *destination)
+{
+	FILE *file = destination->output.file;
+
+	if ((fflush(file) != 0 || ferror(file)) && !destination->write_error)
+		destination->write_error = errno ?: EIO;
+	return !destination->write_error;
+}
+
 bool destination_close(struct destination *destination, struct error *err)
 {
+	if (!destination->output.file)
+		return true;
+	destination_flush(destination);
+
 	FILE *file = take(destination->output.file);
 
-	if (!file)
+	if (destination->path && fclose(file) != 0 && !destination->write_error)
+		destination->write_error = errno;
+	if (!destination->write_error)
 		return true;
-
-	bool failed = ferror(file);
-	int cause = failed ? errno : 0;
-
-	if ((destination->path ? fclose(file) : fflush(file)) != 0)
-		cause = errno;
-	else if (!failed)
-		return true;
-	return error_set(err, cause, "cannot write the report to %s",
+	return error_set(err, destination->write_error, "cannot write the report to %s",
 			 destination->path ?: "standard output");
 }
 

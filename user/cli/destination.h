@@ -9,6 +9,7 @@ struct destination {
 	const struct format *format;
 	bool compares; /* Set before parsing: the report is a diff. */
 	struct output output;
+	int write_error; /* The first errno. */
 };
 
 /* The heading in --help that other options of the report can join. */
@@ -20,6 +21,8 @@ extern const struct argp destination_argp;
 /* Leaves an existing file as it is until destination_clear(). */
 bool destination_open(struct destination *destination, struct error *err);
 void destination_clear(struct destination *destination);
+/* False if this or any earlier write has failed. */
+bool destination_flush(struct destination *destination);
 /* Fails if anything could not be written. Does nothing unless it is open. */
 bool destination_close(struct destination *destination, struct error *err);
 

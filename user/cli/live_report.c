@@ -7,6 +7,7 @@
 struct live_report {
 	struct consumer consumer;
 	struct tracing *tracing;
+	struct capture *capture;
 	struct recording_writer *recording;
 	struct progress progress;
 	bool recording_failed;
@@ -30,8 +31,14 @@ static void started(struct consumer *consumer, struct capture *capture)
 	const struct target *target = capture_target(capture);
 	scoped_free char *words = target_describe(target);
 
+	((struct live_report *)consumer)->capture = capture;
 	if (!target->command)
 		cli_say("tracing %s; Ctrl-C prints the report", words);
+}
+
+static bool is_recording(const struct live_report *live)
+{
+	return live->recording && !live->recording_failed;
 }
 
 static void tick(struct consumer *consumer, u64 now_ns)
@@ -40,9 +47,11 @@ static void tick(struct consumer *consumer, u64 now_ns)
 	struct error err;
 
 	progress_erase(&live->progress);
-	if (live->recording && !live->recording_failed && !recording_flush(live->recording, &err))
+	if (is_recording(live) && !recording_flush(live->recording, &err))
 		live->recording_failed = cli_fail(&err);
-	reporting_tick(live->tracing->reporting, now_ns);
+	/* With nowhere to put results, as after `| head`, the probes only cost the target. */
+	if (!reporting_tick(live->tracing->reporting, now_ns) && !is_recording(live))
+		capture_end(live->capture);
 	progress_draw(&live->progress, now_ns);
 }
 

@@ -183,19 +183,19 @@ bool reporting_begin(struct reporting *reporting, struct stream *stream, struct 
 	return true;
 }
 
-void reporting_tick(struct reporting *reporting, u64 now_ns)
+bool reporting_tick(struct reporting *reporting, u64 now_ns)
 {
 	const struct format *format = reporting->destination.format;
 	struct output *output = &reporting->destination.output;
 
 	if (!reporting->begun)
-		return;
+		return true;
 	/* Time passes as an event, so that the recording's report prints the same. */
 	if (output->text.each_cycle || output->text.interval_ns)
 		stream_emit(reporting->source, &(struct event){ EVENT_TICK, .time_ns = now_ns });
 	if (format->flush)
 		format->flush(output);
-	fflush(output->file);
+	return destination_flush(&reporting->destination);
 }
 
 bool reporting_finish(struct reporting *reporting, struct error *err)

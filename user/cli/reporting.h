@@ -22,6 +22,9 @@ bool reporting_spares(const struct reporting *reporting, const char *recording, 
 
 /* Checks that the output can be written, and starts consuming the stream. */
 bool reporting_begin(struct reporting *reporting, struct stream *stream, struct error *err);
-/* A live command calls this a few times a second, for output that is printed as it happens. */
-void reporting_tick(struct reporting *reporting, u64 now_ns);
+/*
+ * A live command calls this a few times a second, for output that is printed as it happens. False
+ * once a write has failed, which reporting_finish() then explains.
+ */
+bool reporting_tick(struct reporting *reporting, u64 now_ns);
 bool reporting_finish(struct reporting *reporting, struct error *err);
