@@ -12,19 +12,32 @@ struct known_phase {
 	VEC(u32) reported; /* The catalog's phases that stand for it. */
 };
 
+struct known_nest {
+	u32 id; /* In the catalog. */
+	u32 depth;
+};
+
+struct unknown_nest {
+	u32 number;
+	u32 label;
+};
+
 struct nests {
 	struct phasetrace_bpf *bpf;
 	struct stream *stream;
 	struct interner names;
 	VEC(struct known_phase) phases; /* By number. */
-	struct table catalog_ids;	/* Of nests, by number. */
+	struct table known;		/* struct known_nest, by number. */
+	bool too_deep;
 };
 
 struct nests *nests_new(struct phasetrace_bpf *bpf, struct stream *stream)
 {
 	struct nests *nests = xmalloc(sizeof(*nests));
 
-	*nests = (struct nests){ .bpf = bpf, .stream = stream, .catalog_ids = TABLE(u32, u32) };
+	*nests = (struct nests){ .bpf = bpf,
+				 .stream = stream,
+				 .known = TABLE(u32, struct known_nest) };
 	return nests;
 }
 
@@ -36,7 +49,7 @@ void nests_free(struct nests *nests)
 		vec_free(&phase->reported);
 	vec_free(&nests->phases);
 	interner_free(&nests->names);
-	table_free(&nests->catalog_ids);
+	table_free(&nests->known);
 	free(nests);
 }
 
@@ -98,16 +111,11 @@ static u32 label_name(struct catalog *catalog, const struct label_key *key, u32 
 	return catalog_add_string(catalog, grouped ?: name);
 }
 
-static u32 define(struct nests *nests, u32 number)
+static u32 define_label(struct nests *nests, u32 number)
 {
 	struct catalog *catalog = nests->stream->catalog;
 	struct label_key label = { .phase = number };
-	struct nest_key nest;
 
-	if (number >= MAX_PHASES && bpf_hash_get(nests->bpf->maps.nest_keys, &number, &nest))
-		return catalog_add_nest(
-			catalog, &(struct def_nest){ nests_catalog_id(nests, nest.parent),
-						     nests_catalog_phase(nests, nest.label) });
 	if (number >= MAX_PHASES)
 		bpf_hash_get(nests->bpf->maps.label_keys, &number, &label);
 	if (label.phase >= nests->phases.count)
@@ -119,17 +127,48 @@ static u32 define(struct nests *nests, u32 number)
 	return catalog_add_nest(catalog, &(struct def_nest){ 0, report_as(nests, phase, name) });
 }
 
-u32 nests_catalog_id(struct nests *nests, u32 nest)
+static struct known_nest remember(struct nests *nests, u32 number, struct known_nest nest)
 {
-	const u32 *known = nest ? table_find(&nests->catalog_ids, &nest) : &nest;
+	return *(struct known_nest *)table_put(&nests->known, &number) = nest;
+}
 
-	if (known)
-		return *known;
+static struct known_nest define_inside(struct nests *nests, struct known_nest parent, u32 label)
+{
+	if (parent.depth == MAX_NEST_DEPTH) {
+		nests->too_deep = true;
+		parent = (struct known_nest){};
+	}
 
-	u32 id = define(nests, nest);
+	struct def_nest nest = { parent.id, nests_catalog_phase(nests, label) };
 
-	*(u32 *)table_put(&nests->catalog_ids, &nest) = id;
-	return id;
+	return (struct known_nest){ catalog_add_nest(nests->stream->catalog, &nest),
+				    parent.depth + 1 };
+}
+
+/* Without recursion, since the target chooses the depth. */
+u32 nests_catalog_id(struct nests *nests, u32 number)
+{
+	scoped_vec VEC(struct unknown_nest) inner = {};
+	const struct known_nest *known;
+	struct nest_key key;
+
+	if (!number)
+		return 0;
+	while (!(known = table_find(&nests->known, &number)) && number >= MAX_PHASES &&
+	       bpf_hash_get(nests->bpf->maps.nest_keys, &number, &key)) {
+		vec_push(&inner, { number, key.label });
+		number = key.parent;
+	}
+
+	struct known_nest nest =
+		known ? *known
+		      : remember(nests, number,
+				 (struct known_nest){ define_label(nests, number), 1 });
+
+	for (size_t i = inner.count; i--;)
+		nest = remember(nests, inner.items[i].number,
+				define_inside(nests, nest, inner.items[i].label));
+	return nest.id;
 }
 
 u32 nests_catalog_phase(struct nests *nests, u32 label)
@@ -150,4 +189,9 @@ void nests_finish(struct nests *nests)
 	vec_each(phase, &nests->phases)
 		if (phase->definition.name && !phase->reported.count)
 			report_as(nests, phase, phase->definition.name);
+	if (nests->too_deep)
+		stream_note(
+			nests->stream,
+			"Some spans stand at the top of the tree, past its limit of %d levels. Their counts and times are whole.",
+			MAX_NEST_DEPTH);
 }

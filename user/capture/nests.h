@@ -17,12 +17,12 @@ void nests_free(struct nests *nests); /* Accepts NULL. */
 /* BPF's number for the phase of this name. 0 if there are too many. */
 u32 nests_add_phase(struct nests *nests, const struct phase_traits *traits);
 
-u32 nests_catalog_id(struct nests *nests, u32 nest);
+u32 nests_catalog_id(struct nests *nests, u32 number);
 /* The catalog's phase for a label. */
 u32 nests_catalog_phase(struct nests *nests, u32 label);
 
 /* Emits COVERAGE for a phase and its labels. */
 void nests_emit_coverage(struct nests *nests, u32 phase, struct event coverage);
 
-/* Emits PHASE_PROBED for the labelled phases that never ran. */
+/* Emits PHASE_PROBED for the labelled phases that never ran, and notes a tree too deep. */
 void nests_finish(struct nests *nests);

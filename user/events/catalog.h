@@ -8,6 +8,10 @@
 
 #include "events/event.h"
 
+/* Captures keep within these, and a recording that does not is damaged. */
+#define MAX_STACK_DEPTH (1 << 14)
+#define MAX_NEST_DEPTH 256
+
 struct catalog;
 
 struct catalog *catalog_new(void);

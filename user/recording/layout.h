@@ -23,8 +23,6 @@ enum {
 
 	CHUNK_MAX_BYTES = 16 << 20, /* Both as stored and inflated. */
 	RECORDING_MAX_VALUES = 1 << 16,
-	RECORDING_MAX_STACK_DEPTH = 1 << 14,
-	RECORDING_MAX_NEST_DEPTH = 256,
 };
 
 /* A reference is one of these, or an id plus REFERENCE_LATEST. */

@@ -107,8 +107,7 @@ static void read_definition(struct reader *reader, enum field_type kind)
 	u64 fields[SCHEMA_MAX_FIELDS] = {};
 	struct definition definition = { .depth = get_body(reader, kind, fields) + 1 };
 
-	if (definition.depth >
-	    (kind == TYPE_NEST ? RECORDING_MAX_NEST_DEPTH : RECORDING_MAX_STACK_DEPTH))
+	if (definition.depth > (kind == TYPE_NEST ? MAX_NEST_DEPTH : MAX_STACK_DEPTH))
 		reader->damaged = true;
 	if (reader->damaged || !schema_of(kind))
 		return;

@@ -12,6 +12,10 @@
 /* Samples this close together would fill the ring with copies while we open a debug file. */
 #define FAST_INTERVAL_NS (25 * NS_PER_MS)
 #define MAX_PRELOADED_CODE_BYTES (16 * 1024 * 1024)
+/* Leaves room for the marker that a wait adds. */
+#define MAX_NAMED_FRAMES (MAX_STACK_DEPTH - 1)
+/* Fewer words than this cannot stand for that many frames, however much is inlined. */
+#define LEAST_WORDS_TO_CUT 64
 
 /* Most samples repeat earlier ones frame for frame, and then each frame is one look here. */
 struct known_stack {
@@ -39,7 +43,7 @@ struct stacks {
 	struct table processes;		/* struct process_code, by process id. */
 	VEC(struct missed_walk) missed; /* By walker. */
 	struct record_stack record;	/* The one being resolved. */
-	const struct catalog *catalog;
+	struct catalog *catalog;
 	u32 generation; /* The catalog's, when `known` was filled. */
 	struct known_stack known[KNOWN_STACKS];
 };
@@ -177,6 +181,23 @@ static u32 add_user_frame(struct stacks *stacks, u32 caller, struct process *pro
 	return add_file_frame(stacks, caller, process, *word);
 }
 
+/* Inlined calls multiply the frames of a deep stack. As in the walk, the innermost are kept. */
+static void cut_to_depth(struct catalog *catalog, struct resolved_stack *resolved)
+{
+	scoped_vec VEC(u32) frames = {};
+	u32 rest = resolved->stack;
+
+	for (; rest && frames.count < MAX_NAMED_FRAMES; rest = catalog_stack(catalog, rest)->caller)
+		vec_push(&frames, catalog_stack(catalog, rest)->frame);
+	if (!rest)
+		return;
+	resolved->end = STACK_TOO_DEEP;
+	resolved->stack = 0;
+	for (size_t i = frames.count; i--;)
+		resolved->stack = catalog_add_stack(
+			catalog, &(struct def_stack){ resolved->stack, frames.items[i] });
+}
+
 struct resolved_stack stacks_resolve(struct stacks *stacks, struct thread *thread,
 				     const struct record_header *header)
 {
@@ -206,6 +227,8 @@ struct resolved_stack stacks_resolve(struct stacks *stacks, struct thread *threa
 		.flags = record->flags,
 	};
 
+	if (record->word_count >= LEAST_WORDS_TO_CUT)
+		cut_to_depth(stacks->catalog, &resolved);
 	vec_each(runtime, &stacks->runtimes.list)
 		(*runtime)->annotate(*runtime, thread->process, record, &resolved);
 	return resolved;
