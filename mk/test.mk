@@ -3,13 +3,16 @@
 
 PYTHON ?= /usr/bin/python3
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
-TEST_ENV = PHASETRACE_BUILD=$(abspath $(BUILD))
+TEST_PROGRAMS ?= $(BUILD)/tests/programs
+TEST_ENV = PHASETRACE_BUILD=$(abspath $(BUILD)) PHASETRACE_PROGRAMS=$(abspath $(TEST_PROGRAMS))
 
-.PHONY: test test-unit test-e2e
+.PHONY: test test-build test-unit test-e2e
 test: setup-build setup-test
-	$(MAKE) -j$$(nproc) all $(UNIT_TESTS)
+	$(MAKE) -j$$(nproc) test-build
 	$(MAKE) test-unit
 	$(MAKE) test-e2e
+
+test-build: all $(UNIT_TESTS)
 
 test-unit: $(UNIT_TESTS)
 	@set -e; for test in $^; do $(TEST_ENV) $$test; done

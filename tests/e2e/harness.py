@@ -14,6 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "tests" / "programs"
 BUILD = Path(os.environ.get("PHASETRACE_BUILD", ROOT / "build"))
 PHASETRACE = BUILD / "phasetrace"
+COMPILED = Path(os.environ.get("PHASETRACE_PROGRAMS", BUILD / "tests" / "programs"))
 TIMEOUT = int(os.environ.get("PHASETRACE_TEST_TIMEOUT", 120))
 
 COMPILERS = {
@@ -32,7 +33,7 @@ def program(name, *flags, compiler=None):
     headers = sorted(PROGRAMS.glob("*.h"))
     contents = [path.read_bytes() for path in [source, *headers]]
     digest = hashlib.sha256(repr((command, flags, contents)).encode()).hexdigest()[:12]
-    output = BUILD / "tests" / "programs" / digest / source.stem
+    output = COMPILED / digest / source.stem
     if not output.exists():
         output.parent.mkdir(parents=True, exist_ok=True)
         # Go wants its flags before the source, and linkers want libraries after it.
@@ -49,11 +50,17 @@ def output_of(*command, **options):
     return result.stdout
 
 
+def keeping_reports(options):
+    """A test that replaces the environment leaves the sanitizers their place for reports."""
+    kept = {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
+    return {**options, "env": {**options["env"], **kept}} if options.get("env") else options
+
+
 def run(*arguments, status=0, **options):
     """Runs phasetrace, and checks its exit status unless that is None."""
     result = subprocess.run(
         [PHASETRACE, *map(str, arguments)],
-        capture_output=True, text=True, timeout=TIMEOUT, **options,
+        capture_output=True, text=True, timeout=TIMEOUT, **keeping_reports(options),
     )
     assert status is None or result.returncode == status, result.stderr
     return result
@@ -87,7 +94,8 @@ def parse_folded(text):
 def started(*command, **options):
     """Runs a process, with pipes to it, for the length of a with block."""
     pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-    with subprocess.Popen(list(map(str, command)), **{**pipes, **options}) as process:
+    options = {**pipes, **keeping_reports(options)}
+    with subprocess.Popen(list(map(str, command)), **options) as process:
         try:
             yield process
         finally:

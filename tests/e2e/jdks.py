@@ -9,7 +9,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import BUILD, PROGRAMS
+from harness import COMPILED, PROGRAMS
 
 DEBIAN_HOME = Path("/usr/lib/jvm/java-17-openjdk-amd64")
 
@@ -54,7 +54,7 @@ def private_jdk(directory):
 def classes(name):
     """Compiles tests/programs/NAME.java once, for every JDK, and returns its class path."""
     source = PROGRAMS / f"{name}.java"
-    output = BUILD / "tests" / "programs" / hashlib.sha256(source.read_bytes()).hexdigest()[:12]
+    output = COMPILED / hashlib.sha256(source.read_bytes()).hexdigest()[:12]
     if not (output / f"{name}.class").exists():
         output.mkdir(parents=True, exist_ok=True)
         options = ["-J-XX:TieredStopAtLevel=1", "-encoding", "UTF-8", "--release", "8"]

@@ -19,7 +19,8 @@ def symbolizer(tmp_path_factory):
     """Built afresh, since it holds the library under test."""
     path = tmp_path_factory.mktemp("symbolize") / "symbolize"
     output_of("gcc", "-D_GNU_SOURCE", f"-I{ROOT}/user", PROGRAMS / "symbolize.c", "-o", path,
-              BUILD / "libphasetrace.a", "-ldw", "-lelf", "-llzma", "-lz", "-liberty")
+              BUILD / "libphasetrace.a", "-ldw", "-lelf", "-llzma", "-lz", "-liberty",
+              *os.environ.get("LDFLAGS", "").split())
     return path
 
 

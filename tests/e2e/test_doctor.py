@@ -42,6 +42,7 @@ def test_root_can_do_the_main_job_and_the_rest_is_as_the_kernel_says():
     assert ("sample rate" in working) == (rate >= 10000)
 
 
+@pytest.mark.unsanitized("LeakSanitizer cannot run under strace")
 def test_a_seccomp_filter_of_our_own_does_not_change_the_verdict_on_the_trampoline():
     filtered = ["strace", "-f", "--seccomp-bpf", "--trace=mount", "-o", "/dev/null"]
     assert examine(*filtered)[1]["trampoline"] == examine()[1]["trampoline"]
@@ -76,7 +77,8 @@ def test_it_names_what_bpf_and_perfmon_alone_leave_out(public):
     (after_mounting("--bind /dev/null /proc/kallsyms"), "kallsyms", "limited", "CAP_SYSLOG"),
     (["prlimit", "--nofile=1024", "setpriv", "--bounding-set=-sys_resource"],
      "descriptors", "limited", "ulimit -Hn"),
-    (["strace", "-f", "-o", "/dev/null"], "ptrace", "limited", "debugger"),
+    pytest.param(["strace", "-f", "-o", "/dev/null"], "ptrace", "limited", "debugger",
+                 marks=pytest.mark.unsanitized("LeakSanitizer cannot run under strace")),
 ], ids=["proc", "clock", "user-namespace", "btf", "kallsyms", "descriptors", "ptrace"])
 def test_a_missing_thing_is_named_with_its_remedy(prefix, subject, verdict, remedy):
     status, findings = examine(*prefix)

@@ -5,6 +5,8 @@ import json
 import os
 from pathlib import Path
 
+import pytest
+
 from harness import attached, started
 from jdks import DEBIAN
 
@@ -33,11 +35,14 @@ def rival_beside_one_worker(jvm):
         yield threads["GC Thread#1"], rival.pid
 
 
+@pytest.mark.unsanitized("needs both CPUs to itself")
 def test_a_pause_that_a_competing_process_disturbs(tmp_path):
     report, (tid, rival) = explain(tmp_path, "tree", G1, rival_beside_one_worker)
-    finding = next(finding for finding in report["findings"] if finding["cycle"])
+    # On a busy host, strangers delay some pauses too.
+    culprit = {"name": "md5sum", "pid": rival, "tid": None}
+    finding = next(finding for finding in report["findings"]
+                   if finding["cycle"] and finding["culprit"] == culprit)
     assert (finding["cause"], finding["tid"], finding["cpu"]) == ("runqueue", tid, 1)
-    assert finding["culprit"] == {"name": "md5sum", "pid": rival, "tid": None}
 
 
 def test_a_pause_that_one_long_list_unbalances(tmp_path):

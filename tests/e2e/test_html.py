@@ -12,6 +12,8 @@ from harness import run
 from invented import FORMULA, MARKUP
 from synthetic import MS, Recording
 
+pytestmark = pytest.mark.unsanitized("checks the page in a browser")
+
 # Where the page draws things, in pixels.
 LABEL_WIDTH = 170
 HEAT_TOP, HEAT_ROW_HEIGHT = 56, 20

@@ -125,6 +125,7 @@ def test_text_has_a_summary_and_the_worst_cycles(path):
     assert shown("--each-cycle") == list(range(1, 21))
 
 
+@pytest.mark.unsanitized("bounds memory")
 def test_text_takes_no_more_memory_for_more_cycles(path):
     def peak_kb(count):
         made = Recording()
@@ -137,8 +138,7 @@ def test_text_takes_no_more_memory_for_more_cycles(path):
                 made.flush()
         # A child of Python would start with Python's peak.
         timed = ["/usr/bin/time", "-f", "%M", PHASETRACE, "report", made.save(path)]
-        unpadded = {"ASAN_OPTIONS": "quarantine_size_mb=0"}
-        return int(subprocess.run(timed, capture_output=True, check=True, env=unpadded).stderr)
+        return int(subprocess.run(timed, capture_output=True, check=True).stderr)
 
     assert peak_kb(20_000) < peak_kb(1000) + 1024
 

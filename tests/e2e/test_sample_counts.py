@@ -36,6 +36,7 @@ def test_a_stalled_collector_with_a_tiny_buffer():
     profile.assert_adds_up(5000)
 
 
+@pytest.mark.unsanitized("needs a collector that keeps up")
 def test_a_hundred_thousand_distinct_stacks():
     profile = sample(program("many_stacks.c"), 130000, options=("-F", 25000))
     paths = {tuple(name for name in frames if name in ("zero", "one"))
@@ -84,6 +85,7 @@ def test_a_rate_above_the_maximum():
     assert f"maximum sample rate of {maximum} Hz" in result.stderr
 
 
+@pytest.mark.unsanitized("needs a collector that keeps up")
 def test_a_mixed_load_system_wide(tmp_path):
     recording = tmp_path / "run.ptr"
     used = json.loads(subprocess.run(

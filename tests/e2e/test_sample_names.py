@@ -34,6 +34,7 @@ def test_a_binary_that_is_replaced(tmp_path):
     profile.assert_callers("leaf", *MAIN)
 
 
+@pytest.mark.unsanitized("needs a collector that keeps up")
 def test_five_hundred_short_processes():
     profile = sample("sh", "-c", f"yes 20 | head -500 | xargs -P2 -n1 {program('stack_shapes.c')} "
                                  "signal", options=("-F", 499))

@@ -39,6 +39,7 @@ def test_a_hundred_functions():
     assert time_steps("step_00*", 2000) == {f"step_{i:04}": 10 for i in range(100)}
 
 
+@pytest.mark.unsanitized("bounds memory")
 def test_5000_threads(stage):
     target = stage.actor("crowd 5000 [ work 3 ] pause")
     collector = stage.collector("time", "work", "--sample", "-p", target.pid,
@@ -55,6 +56,7 @@ def test_5000_threads_of_a_command():
     assert [worker["count"] for worker in trace.phase("work")["workers"]] == [1] * 5000
 
 
+@pytest.mark.unsanitized("bounds memory")
 def test_the_largest_binary(tmp_path):
     command = [LARGEST_BINARY, "--version"]
     peak = tmp_path / "peak"
@@ -73,6 +75,7 @@ def test_a_fork_storm_of_a_command_is_exact():
     assert list(counts_by_pid(trace.phase("work")).values()) == [2] * 600
 
 
+@pytest.mark.unsanitized("bounds memory")
 def test_a_fork_storm_leaves_nothing_behind(stage):
     storm = "repeat 1500 [ fork [ work 1 ] spawn [ work 1 ] ] pause"
     target = stage.actor(f"pause {storm} work 50")
