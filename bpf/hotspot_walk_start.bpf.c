@@ -136,5 +136,6 @@ __noinline int hotspot_walk_start(struct walker *walker)
 	}
 	vm->active = true;
 	vm->collections = read_user_word(vm->layout.collections);
+	walker->progress.walk.java.unloads = read_user_word(vm->layout.unloads);
 	return hotspot_read_thread(walker);
 }

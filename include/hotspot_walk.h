@@ -96,6 +96,7 @@ struct hotspot_layout {
 	__u64 call_stub_return;
 	__u64 safepoint_state; /* Its address, or 0. */
 	__u64 collections;     /* The address of the heap's count of them. */
+	__u64 unloads;	       /* That of a count which grows whenever classes are unloaded. */
 	struct code_heap heaps[MAX_CODE_HEAPS];
 	struct blob_layout blob;
 	struct thread_layout thread;
@@ -232,6 +233,7 @@ struct java_walk {
 	__u64 chunk; /* The StackChunk in the heap whose frames are being walked. */
 	__u64 chunk_end;
 	struct doubtful_frame doubt;
+	__u32 unloads; /* The layout's count, when the walk began. 0 if it was not known yet. */
 	__u8 among_java_frames;
 	__u8 deoptimising;
 };
@@ -246,6 +248,7 @@ enum java_frame_type {
 	JAVA_STUB,
 	JAVA_FROZEN_GAP,
 	JAVA_DEOPTIMISING_GAP,
+	JAVA_UNLOADED, /* What is at the address may have come since. */
 	/* These three are no frames. One may come first, to say what the thread works on. */
 	JAVA_VIRTUAL_THREAD, /* Its id. */
 	JAVA_COLLECTING,     /* The GC id. */

@@ -96,7 +96,7 @@ def assert_plugins_are_named(samples):
     for sample in samples:
         names = functions(sample.stack)
         numbers = {int(number) for number in re.findall(r"Plugin(\d+)\.", " ".join(names))}
-        # A walk that begins in native code may be finished late, from memory that has changed.
+        # A walk that begins in native code may be finished late, when compiled code is reused.
         if ("Busy.even" in names or "Busy.odd" in names) and (
                 KINDS[frames(sample.stack)[0].kind] not in ("native", "native inlined", "kernel")):
             assert [number % 2 for number in numbers] in ([], [int("Busy.odd" in names)])
@@ -123,6 +123,28 @@ def test_names_outlast_the_jvm_while_the_collector_is_stopped(tmp_path):
         collector.send_signal(signal.SIGCONT)
         assert collector.wait(TIMEOUT) == 0
     assert_plugins_are_named(read_events(recording)["sample"])
+
+
+@pytest.mark.parametrize("counters", ["-XX:+UsePerfData", "-XX:-UsePerfData"])
+def test_a_late_walk_does_not_name_the_class_that_came_next(jdk, tmp_path, counters):
+    """With the collector stopped, BPF never gets zlib's rules, so every walk from there is late."""
+    recording = tmp_path / "run.ptr"
+    command = jdk.java("Busy", "await", 0, "split", 300, "await", 0, "replace", 100, "await", 0,
+                       flags=["-XX:+UseSerialGC", counters])
+    with started(*command) as jvm, attached("sample", "-w", recording, "-o", os.devnull,
+                                            "--buffer-size", "64M", "-p", jvm.pid) as collector:
+        print(file=jvm.stdin, flush=True)
+        wait_until(lambda: b"Busy.stir" in payload_of(recording))
+        collector.send_signal(signal.SIGSTOP)
+        print(file=jvm.stdin, flush=True)
+        assert "replaced\n" in jvm.stdout
+        collector.send_signal(signal.SIGCONT)
+        collector.send_signal(signal.SIGINT)
+        assert collector.wait(TIMEOUT) == 0
+    stacks = [functions(sample.stack) for sample in read_events(recording)["sample"]]
+    deflating = [names for names in stacks if any("Deflater_deflate" in name for name in names)]
+    assert deflating and not any("Plugin0002.getAsInt" in " ".join(names) for names in deflating)
+    assert any("Busy.main" in names for names in deflating)
 
 
 def test_states_follow_the_code(busy):

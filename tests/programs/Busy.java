@@ -13,9 +13,10 @@ public class Busy {
     static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
     static volatile long sink;
     static volatile boolean done;
-    static long budgetNs;
+    public static long budgetNs;
+    static IntSupplier successor;
 
-    static long now() {
+    public static long now() {
         return THREADS.getCurrentThreadCpuTime();
     }
 
@@ -133,14 +134,18 @@ public class Busy {
         sink = plugin.getAsInt();
     }
 
-    /** Loads, compiles, deoptimises and unloads one class after another. */
-    static void storm() throws Exception {
+    static String classFile(String name) throws Exception {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        try (InputStream in = Busy.class.getResourceAsStream("Busy$Plugin0000.class")) {
+        try (InputStream in = Busy.class.getResourceAsStream(name + ".class")) {
             for (int b; (b = in.read()) >= 0;)
                 bytes.write(b);
         }
-        String original = bytes.toString("ISO-8859-1");
+        return bytes.toString("ISO-8859-1");
+    }
+
+    /** Loads, compiles, deoptimises and unloads one class after another. */
+    static void storm() throws Exception {
+        String original = classFile("Busy$Plugin0000");
         long end = now() + budgetNs;
         for (int number = 1; now() < end; number++) {
             if (number % 2 == 0)
@@ -150,6 +155,29 @@ public class Busy {
             if (number % 3 == 0)
                 System.gc();
         }
+    }
+
+    /** Its time goes to native code that nothing else runs. */
+    public static class ZipPlugin0000 implements IntSupplier {
+        public int getAsInt() {
+            byte[] data = new byte[1 << 20];
+            java.util.zip.Deflater deflater = new java.util.zip.Deflater();
+            for (long end = now() + budgetNs; now() < end;) {
+                deflater.setInput(data);
+                deflater.deflate(data);
+            }
+            deflater.end();
+            return 0;
+        }
+    }
+
+    /** Runs a class, unloads it, and leaves another in its memory. */
+    static void replace() throws Exception {
+        String original = classFile("Busy$ZipPlugin0000");
+        odd(new Loader().copy(original, 1));
+        System.gc();
+        successor = new Loader().copy(original, 2);
+        System.out.println("replaced");
     }
 
     static void resumed() {
@@ -216,6 +244,7 @@ public class Busy {
             case "megamorphic": megamorphic(); break;
             case "mixed": mixed(); break;
             case "storm": storm(); break;
+            case "replace": replace(); break;
             case "virtual": virtual(); break;
             case "laggard": laggard(); break;
             case "await": System.in.read(); break;

@@ -151,6 +151,7 @@ void copied_walk_finish(struct copied_walk *copy, const struct walk_surroundings
 	struct walker walker = { copy, around, record,
 				 runtime_workspace(around->runtimes, CODE_HOTSPOT, around->process)
 					 ?: &no_jvm };
+	u32 first = record->word_count;
 	int status = WALK_GOES_ON;
 
 	for (int frames = 0; frames < MAX_USER_FRAMES && status == WALK_GOES_ON; frames++)
@@ -159,6 +160,8 @@ void copied_walk_finish(struct copied_walk *copy, const struct walk_surroundings
 	if (status == WALK_MISSED)
 		status = STACK_IN_TRANSIT;
 	record->end = status == WALK_GOES_ON ? STACK_TOO_DEEP : status;
+	vec_each(runtime, &around->runtimes->list)
+		(*runtime)->review(*runtime, around->process, &copy->walk, record, first);
 }
 
 void copied_walk_free(struct copied_walk *copy)

@@ -32,6 +32,12 @@ struct stack_runtime {
 			  const u64 *word);
 	/* What its steps need to walk a copy of a stack. NULL if the process is not its own. */
 	void *(*workspace)(struct stack_runtime *self, const struct process *process);
+	/*
+	 * Follows the walk of a copy, which added the words from `first` on. It read the rest of
+	 * the process as it is now, so this takes back what may not have been so at the time.
+	 */
+	void (*review)(struct stack_runtime *self, const struct process *process,
+		       const struct stack_walk *walk, struct record_stack *record, u32 first);
 	/* Adds what the record of any process says beyond its frames. */
 	void (*annotate)(struct stack_runtime *self, const struct process *process,
 			 const struct record_stack *record, struct resolved_stack *resolved);

@@ -253,10 +253,21 @@ void compiled_code_meet(struct compiled_code *code, const struct record_java_met
 	nmethod->method = (struct method_key){ record->method, record->identity };
 }
 
+static struct nmethod_key key_of_frame(u64 pc, union java_frame frame)
+{
+	return (struct nmethod_key){ pc - frame.place, frame.identity };
+}
+
+bool compiled_code_has_met(const struct compiled_code *code, u64 pc, union java_frame frame)
+{
+	struct nmethod_key key = key_of_frame(pc, frame);
+
+	return table_find(&code->nmethods, &key);
+}
+
 static struct frame_run read_place(struct compiled_code *code, u64 pc, union java_frame frame)
 {
-	const struct nmethod *nmethod =
-		find_or_read(code, (struct nmethod_key){ pc - frame.place, frame.identity });
+	const struct nmethod *nmethod = find_or_read(code, key_of_frame(pc, frame));
 	u32 first = code->frames.count, scope = 0;
 	enum frame_kind kind =
 		frame.type == JAVA_DEOPTIMISED ? FRAME_JAVA_DEOPTIMISED : nmethod->kind;

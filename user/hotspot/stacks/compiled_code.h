@@ -16,6 +16,8 @@ void compiled_code_free(struct compiled_code *code); /* Accepts NULL. */
 /* Reads an nmethod that is about to be in a stack. If it has gone, the record is all it has. */
 void compiled_code_meet(struct compiled_code *code, const struct record_java_method *record);
 
+bool compiled_code_has_met(const struct compiled_code *code, u64 pc, union java_frame frame);
+
 /* Returns `caller` with the frames on top, or 0 if the code went before we saw it. */
 u32 compiled_code_add_frames(struct compiled_code *code, u32 caller, u64 pc,
 			     union java_frame frame);

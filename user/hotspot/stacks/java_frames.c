@@ -120,6 +120,8 @@ static u32 add_new(struct java_frames *frames, u32 caller, u64 address, union ja
 	case JAVA_DEOPTIMISING_GAP:
 		return stack_on(frames, caller,
 				named_frame(frames, FRAME_MARKER, "[deoptimising]"));
+	case JAVA_UNLOADED:
+		return stack_on(frames, caller, 0);
 	case JAVA_VIRTUAL_THREAD:
 	case JAVA_COLLECTING:
 	case JAVA_COMPILING:
@@ -202,6 +204,34 @@ void java_frames_annotate(struct java_frames *frames, const struct record_stack 
 		resolved->virtual_thread = subject;
 	if (remark.type == JAVA_COLLECTING)
 		resolved->gc_id = present(subject);
+}
+
+static bool is_stranger(const struct java_frames *frames, u64 address, union java_frame frame)
+{
+	switch (frame.type) {
+	case JAVA_INTERPRETED:
+		return !methods_has_met(frames->methods,
+					(struct method_key){ address, frame.identity });
+	case JAVA_COMPILED:
+	case JAVA_COMPILED_LEAF:
+	case JAVA_COMPILED_EDGE:
+	case JAVA_DEOPTIMISED:
+		return !compiled_code_has_met(frames->compiled, address, frame);
+	default:
+		return false;
+	}
+}
+
+void java_frames_disown_strangers(struct java_frames *frames, struct record_stack *record,
+				  u32 first)
+{
+	each_user_frame(word, record) {
+		u32 position = word - record->words;
+
+		if (position >= first && frame_word_kind(*word) == CODE_HOTSPOT &&
+		    is_stranger(frames, frame_word_address(*word), (union java_frame){ word[-1] }))
+			record->words[position - 1] = java_frame_data(JAVA_UNLOADED, 0, 0);
+	}
 }
 
 void java_frames_collect(struct java_frames *frames, bool is_final)

@@ -22,7 +22,8 @@ struct java_process {
 	struct thread_names names;
 	struct exit_hold *exit_hold;
 	u64 tried_ns;
-	bool is_unknown; /* It is no JVM that we can walk. */
+	u32 first_unloads; /* Stands for the count in walks that began before BPF had `layout`. */
+	bool is_unknown;   /* It is no JVM that we can walk. */
 	bool hold_was_tried;
 };
 
@@ -63,6 +64,11 @@ static bool open_vm(struct java_process *java)
 	return java->vm;
 }
 
+static u32 read_count(const struct java_process *java, u64 address)
+{
+	return image_number(&java->vm->image, address, sizeof(u32));
+}
+
 static void publish(struct java_source *source, struct java_process *java)
 {
 	struct phasetrace_bpf *bpf = capture_bpf(source->capture);
@@ -71,6 +77,7 @@ static void publish(struct java_source *source, struct java_process *java)
 	java->layout.process = java->process->id;
 	java->layout.libjvm_low = code.address + java->libjvm.bias;
 	java->layout.libjvm_bytes = code.size;
+	java->first_unloads = java->process->launched ? 0 : read_count(java, java->layout.unloads);
 	java->frames = java_frames_new(java->vm, &java->layout, capture_stream(source->capture),
 				       capture_main_thread_id(source->capture, java->process));
 	/* If the map is full, its walks all miss, and are finished here. */
@@ -123,8 +130,19 @@ static void *workspace(struct stack_runtime *self, const struct process *process
 	if (!source->walker)
 		source->walker = xcalloc(1, sizeof(*source->walker));
 	source->walker->layout = java->layout;
+	source->walker->collections = read_count(java, java->layout.collections);
 	source->walker->active = true;
 	return source->walker;
+}
+
+static void review(struct stack_runtime *self, const struct process *process,
+		   const struct stack_walk *walk, struct record_stack *record, u32 first)
+{
+	const struct java_process *java = find(source_of(self), process);
+
+	if (java && java->frames &&
+	    read_count(java, java->layout.unloads) != (walk->java.unloads ?: java->first_unloads))
+		java_frames_disown_strangers(java->frames, record, first);
 }
 
 static u32 add_frames(struct stack_runtime *self, struct process *process, u32 caller,
@@ -312,7 +330,7 @@ struct source *java_source_new(void)
 			.stop = java_stop,
 			.free = java_source_free,
 		},
-		.runtime = { CODE_HOTSPOT, claims, add_frames, workspace, annotate },
+		.runtime = { CODE_HOTSPOT, claims, add_frames, workspace, review, annotate },
 		.processes = TABLE(u32, struct java_process *),
 	};
 	return &source->source;

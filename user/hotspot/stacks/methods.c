@@ -220,6 +220,11 @@ void methods_meet(struct methods *methods, struct method_key key,
 	*method = (struct method){ key, frame.function, frame.descriptor, .is_gone = true };
 }
 
+bool methods_has_met(const struct methods *methods, struct method_key key)
+{
+	return table_find(&methods->positions, &key);
+}
+
 u32 methods_frame(struct methods *methods, struct method_key key, enum frame_kind kind, u32 bci)
 {
 	const struct method *method = find_or_read(methods, key);

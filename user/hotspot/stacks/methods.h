@@ -24,6 +24,8 @@ struct method_key methods_key(const struct methods *methods, u64 address);
 void methods_meet(struct methods *methods, struct method_key key,
 		  const char *const names[METHOD_PARTS]);
 
+bool methods_has_met(const struct methods *methods, struct method_key key);
+
 #define NO_BCI UINT32_MAX
 
 /*

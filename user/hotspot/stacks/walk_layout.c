@@ -1,6 +1,7 @@
 #include "hotspot/stacks/walk_layout.h"
 
 #include "hotspot/method.h"
+#include "hotspot/stacks/unload_count.h"
 
 /* The C library keeps pthread_setspecific()'s values this near to the thread pointer. */
 #define THREAD_BLOCK_WORDS 384
@@ -219,6 +220,7 @@ enum layout_status walk_layout_read(struct vm *vm, const struct java_threads *th
 	layout->safepoint_state = image_symbol(&vm->image, "_ZN20SafepointSynchronize6_stateE");
 	layout->collections = vm_static_word(vm, "Universe", "_collectedHeap") +
 			      field(&reading, "CollectedHeap", "_total_collections");
+	layout->unloads = unload_count_find(vm) ?: layout->collections;
 	read_blob(&reading, &layout->blob);
 	read_code_heaps(&reading, layout);
 	read_interpreter(&reading, layout);
