@@ -82,8 +82,9 @@ def test_no_compilation_is_missed_from_the_start(jit):
     printed = {(int(id), int(tier)) for id, tier in re.findall(pattern, jit.printed, re.M)}
     ours = {(compilation["id"], compilation["tier"]) for compilation in jit.report["compilations"]}
     assert len(printed) >= 100
-    # Each compiler may be at work when the JVM exits.
-    assert ours <= printed and len(printed - ours) <= 2
+    # A compiler may be at work when the JVM exits, and may not have printed that yet.
+    (jvm,) = jit.report["jvms"]
+    assert ours <= printed and len(printed - ours) <= jvm["unfinished_compilations"]
 
 
 def test_failures_have_their_reason(jit):

@@ -272,9 +272,12 @@ def test_a_phase_filter_keeps_what_is_known_of_inner_phases(path):
 def test_a_jvm_stays_in_a_filtered_report(path):
     made = Recording()
     made.event("jvm", made.thread(1), 0, version=17, release="17.0.1", collector="G1")
-    made.event("jvm_end", made.thread(1), 10 * SECOND, watched_ns=10 * SECOND)
+    made.event("jvm_end", made.thread(1), 10 * SECOND, watched_ns=10 * SECOND,
+               unfinished_compilations=1)
     (jvm,) = report("--from", "2s", "--to", "5s", made.save(path))["jvms"]
     assert (jvm["version"], jvm["watched_ns"]) == (17, 3 * SECOND)
+    assert jvm["unfinished_compilations"] == 0
+    assert report(path)["jvms"][0]["unfinished_compilations"] == 1
 
 
 def test_a_filter_that_matches_nothing_says_so(path):

@@ -325,6 +325,8 @@ static void consume_jvm_bound(struct filter *filter, const struct event *origina
 		u64 began_ns = saturating_sub(original->time_ns, event.jvm_end.watched_ns);
 
 		event.jvm_end.watched_ns = event.time_ns - clip_time(filter, began_ns);
+		if (event.time_ns != original->time_ns)
+			event.jvm_end.unfinished_compilations = 0;
 	}
 	if (judge_thread(filter, event.thread).process == KEEP)
 		pass(filter, &event);

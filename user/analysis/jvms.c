@@ -111,6 +111,9 @@ static void summarise(struct jvm_summary *jvm, const struct catalog *catalog,
 	case EVENT_JVM:
 		jvm->about = event->jvm;
 		break;
+	case EVENT_JVM_END:
+		jvm->compilations_unfinished += event->jvm_end.unfinished_compilations;
+		break;
 	case EVENT_GC_PAUSE:
 		add_pause(jvm, event);
 		break;

@@ -22,7 +22,7 @@ struct jvm_summary {
 	struct leaders slowest_safepoints;
 
 	struct tallies compilations; /* The compiler. */
-	u64 compilations_failed;
+	u64 compilations_failed, compilations_unfinished;
 	struct leaders costliest_compilations;
 	struct tallies failures;	/* The reason. */
 	struct tallies deoptimisations; /* The reason, and the method with its bci. */

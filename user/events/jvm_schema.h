@@ -25,7 +25,8 @@
 	F(STRING, collector)	/* "G1", "Parallel", "Serial", "Shenandoah", "ZGC" */
 
 #define JVM_END_FIELDS(F) \
-	F(NUMBER, watched_ns)
+	F(NUMBER, watched_ns) \
+	F(NUMBER, unfinished_compilations) /* They were still under way. */
 
 /* The VM thread began to stop the others at the event's time. */
 #define SAFEPOINT_FIELDS(F) \

@@ -1,10 +1,11 @@
-/* Compilations and their failures. One probe, at the end, gives all of a compilation. */
+/* Compilations and their failures. The probe at its end gives all of a compilation. */
 #include "hotspot/compile_task.h"
 #include "hotspot/parts.h"
 
 #define FEATURE "compilations"
 #define CODE_SIZES "code sizes"
 #define FAILURES "reasons of failed compilations"
+#define UNFINISHED "count of unfinished compilations"
 #define NO_OSR UINT32_MAX
 
 /* CompileTask exports neither. They follow _osr_bci and _is_complete, and _comp_level. */
@@ -38,7 +39,7 @@ struct compilations {
 	struct jvm *jvm;
 	struct task_layout task;
 	struct nmethod_layout nmethod;
-	struct table starts; /* By thread, where the JVM's own duration is out of reach. */
+	struct table starts; /* Of those under way, by thread. */
 };
 
 static u32 nmethod_int(const struct hit *hit, s32 offset)
@@ -121,24 +122,38 @@ static void emit(struct compilations *compilations, const struct hit *hit, u64 d
 	stream_emit(jvm->stream, &event);
 }
 
+static void on_begin(void *self, const struct hit *hit)
+{
+	struct compilations *compilations = self;
+
+	*(u64 *)table_put(&compilations->starts, &hit->thread) = hit->time_ns;
+	compilations->jvm->compilations_under_way = compilations->starts.count;
+}
+
+/* Returns when the thread's compilation began, or 0 if we did not see that. */
+static u64 take_start_ns(struct compilations *compilations, const struct hit *hit)
+{
+	const u64 *start = table_find(&compilations->starts, &hit->thread);
+	u64 start_ns = start ? *start : 0;
+
+	table_remove(&compilations->starts, &hit->thread);
+	compilations->jvm->compilations_under_way = compilations->starts.count;
+	return start_ns;
+}
+
 static void on_statistics(void *self, const struct hit *hit)
 {
+	take_start_ns(self, hit);
 	emit(self, hit, hit->values[ELAPSED]);
 }
 
-static void on_usdt_begin(void *self, const struct hit *hit)
-{
-	*(u64 *)table_put(&((struct compilations *)self)->starts, &hit->thread) = hit->time_ns;
-}
-
+/* Here the JVM's own duration is out of reach. */
 static void on_usdt_end(void *self, const struct hit *hit)
 {
-	struct compilations *compilations = self;
-	const u64 *start_ns = table_find(&compilations->starts, &hit->thread);
+	u64 start_ns = take_start_ns(self, hit);
 
 	if (start_ns)
-		emit(compilations, hit, hit->time_ns - *start_ns);
-	table_remove(&compilations->starts, &hit->thread);
+		emit(self, hit, hit->time_ns - start_ns);
 }
 
 static void on_failure(void *self, const struct hit *hit)
@@ -154,7 +169,10 @@ static void on_failure(void *self, const struct hit *hit)
 
 static void forget(void *self)
 {
-	table_free(&((struct compilations *)self)->starts);
+	struct compilations *compilations = self;
+
+	table_free(&compilations->starts);
+	compilations->jvm->compilations_under_way = 0;
 }
 
 static struct nmethod_layout read_nmethod_layout(const struct vm *vm)
@@ -198,13 +216,17 @@ static bool watch_functions(struct compilations *compilations)
 	};
 
 	add_task_values(compilations, (struct probe_value){ pointer_argument(1) }, &end);
-	return jvm_add_probes(compilations->jvm, FEATURE, compilations, &end, 1);
+	if (!jvm_add_probes(compilations->jvm, FEATURE, compilations, &end, 1))
+		return false;
+	jvm_add_probes(compilations->jvm, UNFINISHED, compilations,
+		       &(struct probe){ TASK_START_FUNCTION, on_begin }, 1);
+	return true;
 }
 
 static void watch_usdt(struct compilations *compilations)
 {
 	struct probe probes[] = {
-		{ "method__compile__begin", on_usdt_begin, .place = AT_USDT },
+		{ "method__compile__begin", on_begin, .place = AT_USDT },
 		{ "method__compile__end", on_usdt_end, .place = AT_USDT },
 	};
 	/* The last argument is the task's success. */

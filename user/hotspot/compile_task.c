@@ -34,8 +34,7 @@ void task_values(const struct task_layout *layout, struct probe_value task, stru
 struct probe task_start_probe(const struct task_layout *layout,
 			      void (*handle)(void *owner, const struct hit *hit))
 {
-	struct probe probe = { "_ZN13CompileBroker25invoke_compiler_on_methodEP11CompileTask",
-			       handle };
+	struct probe probe = { TASK_START_FUNCTION, handle };
 
 	task_values(layout, (struct probe_value){ pointer_argument(0) }, &probe);
 	return probe;

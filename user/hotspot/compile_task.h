@@ -3,6 +3,8 @@
 
 #include "hotspot/jvm.h"
 
+#define TASK_START_FUNCTION "_ZN13CompileBroker25invoke_compiler_on_methodEP11CompileTask"
+
 /* The values of a probe that has a task. */
 enum {
 	TASK_BYTES,

@@ -139,7 +139,8 @@ void jvm_stop(struct jvm *jvm, u64 now_ns)
 void jvm_finish(struct jvm *jvm)
 {
 	struct event event = { EVENT_JVM_END, jvm->main_thread, jvm->stopped_ns,
-			       .jvm_end.watched_ns = jvm->stopped_ns - jvm->began_ns };
+			       .jvm_end = { jvm->stopped_ns - jvm->began_ns,
+					    jvm->compilations_under_way } };
 
 	if (!jvm->began_ns)
 		return;

@@ -38,6 +38,7 @@ struct jvm {
 	struct stream *stream;
 	u32 main_thread;
 	u64 began_ns, stopped_ns;
+	u64 compilations_under_way;
 
 	/* What BPF needs to know. Only `times_layout.object` changes after jvm_new(). */
 	VEC(struct probe) probes;

@@ -140,6 +140,7 @@ static void write_summary(struct json *json, const struct catalog *catalog,
 	string_key(json, "release", catalog, jvm->about.release);
 	string_key(json, "collector", catalog, jvm->about.collector);
 	json_number(json, "watched_ns", jvm_watched_ns(jvm));
+	json_number(json, "unfinished_compilations", jvm->compilations_unfinished);
 	json_object_line(json, "pauses");
 	json_number(json, "count", jvm->pauses.count);
 	json_number(json, "sum_ns", jvm->pauses.sum_ns);

@@ -135,8 +135,7 @@ static void print_imbalances(const struct page *page)
 	text_heading(page->out, "Most unbalanced phases, by Max less Avg");
 	grid_column(&grid, "Phase", COLUMN_NAME);
 	duration_columns(&grid);
-	each_listed(tally, page, &page->jvm->imbalances.list)
-	{
+	each_listed(tally, page, &page->jvm->imbalances.list) {
 		grid_cell(&grid, STYLE_PLAIN, "%s", (const char *)(uintptr_t)tally->key.name);
 		duration_cells(&grid, tally);
 	}
@@ -161,8 +160,7 @@ static void print_safepoints(const struct page *page)
 	grid_column(&grid, "To reach", 0);
 	grid_column(&grid, "Inside", 0);
 	grid_column(&grid, "Last to arrive", COLUMN_NAME);
-	each_listed(leader, page, &jvm->slowest_safepoints)
-	{
+	each_listed(leader, page, &jvm->slowest_safepoints) {
 		const struct event_safepoint *safepoint = &leader->event.safepoint;
 		scoped_free char *last = thread_label(page->catalog, safepoint->last_thread);
 
@@ -183,10 +181,11 @@ static void print_compilations(const struct page *page)
 
 	if (!jvm->compilations.count)
 		return;
-	text_heading(page->out, "%s took %s; %s failed",
+	text_heading(page->out, "%s took %s; %s failed, %s unfinished",
 		     counted(jvm->compilations.count, "compilation").text,
 		     duration_text(jvm->compilations.sum_ns).text,
-		     count_text(jvm->compilations_failed).text);
+		     count_text(jvm->compilations_failed).text,
+		     count_text(jvm->compilations_unfinished).text);
 	if (page->out->options.has_detail)
 		print_durations(page, "Compiler", &jvm->compilations);
 	grid_column(&grid, "Costliest", COLUMN_NAME);
@@ -194,8 +193,7 @@ static void print_compilations(const struct page *page)
 	grid_column(&grid, "Tier", COLUMN_LEFT);
 	grid_column(&grid, "Time", 0);
 	grid_column(&grid, "Code bytes", COLUMN_OPTIONAL);
-	each_listed(leader, page, &jvm->costliest_compilations)
-	{
+	each_listed(leader, page, &jvm->costliest_compilations) {
 		const struct event_compilation *compilation = &leader->event.compilation;
 
 		name_cell(&grid, page, catalog_frame(page->catalog, compilation->method)->function);
@@ -209,9 +207,10 @@ static void print_compilations(const struct page *page)
 		grid_end_row(&grid);
 	}
 	grid_print(&grid, page->out);
-	each_listed(tally, page, &jvm->failures.list) text_line(
-		page->out, 1, STYLE_PLAIN, "%s: %s", counted(tally->count, "failure").text,
-		catalog_string(page->catalog, tally->key.name));
+	each_listed(tally, page, &jvm->failures.list)
+		text_line(page->out, 1, STYLE_PLAIN, "%s: %s",
+			  counted(tally->count, "failure").text,
+			  catalog_string(page->catalog, tally->key.name));
 }
 
 static void commonest_trap_cell(struct grid *grid, const struct page *page, struct tally_key method)
@@ -243,8 +242,7 @@ static void print_deoptimisations(const struct page *page)
 	grid_column(&grid, "Again and again", COLUMN_NAME);
 	grid_column(&grid, "Count", 0);
 	grid_column(&grid, "Most often", COLUMN_NAME);
-	each_listed(tally, page, &methods->list)
-	{
+	each_listed(tally, page, &methods->list) {
 		if (tally->count < REPEATED)
 			break;
 		name_cell(&grid, page, tally->key.name);
@@ -265,8 +263,7 @@ static void print_compiler_phases(const struct page *page)
 	grid_column(&grid, "Compiler", COLUMN_LEFT);
 	grid_column(&grid, "Level", 0);
 	duration_columns(&grid);
-	each_listed(tally, page, &page->jvm->compiler_phases.list)
-	{
+	each_listed(tally, page, &page->jvm->compiler_phases.list) {
 		name_cell(&grid, page, tally->key.name);
 		name_cell(&grid, page, tally->key.detail);
 		grid_figure(&grid, count_text(tally->key.number));
@@ -277,8 +274,7 @@ static void print_compiler_phases(const struct page *page)
 	text_gap(page->out);
 	grid_column(&grid, "Compiler thread", COLUMN_NAME);
 	duration_columns(&grid);
-	each_listed(tally, page, &page->jvm->compiler_threads.list)
-	{
+	each_listed(tally, page, &page->jvm->compiler_threads.list) {
 		scoped_free char *label = thread_label(page->catalog, tally->key.name);
 
 		grid_cell(&grid, STYLE_PLAIN, "%s", label);
@@ -297,8 +293,7 @@ static void print_inlining(const struct page *page)
 	grid_column(&grid, "Message", COLUMN_NAME);
 	grid_column(&grid, "Inlined", COLUMN_LEFT);
 	grid_column(&grid, "Count", 0);
-	each_listed(tally, page, &page->jvm->inlining.list)
-	{
+	each_listed(tally, page, &page->jvm->inlining.list) {
 		name_cell(&grid, page, tally->key.name);
 		grid_cell(&grid, STYLE_PLAIN, "%s", tally->key.detail ? "yes" : "no");
 		grid_figure(&grid, count_text(tally->count));
