@@ -23,6 +23,8 @@ DEFINE_HASH(contexts, struct span_key, struct context_state, 1);
 struct stack_place {
 	__u64 position; /* Relative to `base`. */
 	__u64 base;	/* The top of a goroutine's stack, which moves; else 0. */
+	/* At a call instruction: what is about to be pushed at `position`. Else 0. */
+	__u64 coming_return;
 };
 
 static __always_inline __u64 goroutine_stack_top(__u64 goroutine)

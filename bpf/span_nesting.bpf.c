@@ -17,9 +17,12 @@ static bool encloses(const struct search *search, const struct open_span *span)
 {
 	__u64 position = search->key.position;
 
-	return !(span->flags & SPAN_HAS_FRAME) ||
-	       (position >= search->place.position &&
-		span_frame_is_intact(span, search->place.base + position));
+	if (!(span->flags & SPAN_HAS_FRAME))
+		return true;
+	if (search->place.coming_return && position == search->place.position)
+		return span->return_address == search->place.coming_return;
+	return position >= search->place.position &&
+	       span_frame_is_intact(span, search->place.base + position);
 }
 
 static long search_step(__u32 index, struct search *search)

@@ -54,6 +54,8 @@ static __always_inline bool span_locate(const struct site *site, const struct th
 		break;
 	}
 	hit->key.position = hit->place.position = site_frame(site, hit->sp) - hit->place.base;
+	if (site->flags & SITE_IN_CALLER && site->role == SITE_ENTER)
+		hit->place.coming_return = register_read(REG_IP) + site->returns[0];
 	return true;
 }
 

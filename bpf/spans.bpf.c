@@ -156,8 +156,11 @@ static __always_inline bool trampoline_fits(const struct thread_state *thread)
 
 static __always_inline void span_watch_frame(const struct site *site,
 					     const struct thread_state *thread,
-					     struct open_span *span, __u64 frame)
+					     struct open_span *span,
+					     const struct stack_place *place)
 {
+	__u64 frame = place->base + place->position;
+
 	if (site->flags & (SITE_TRAMPOLINE | SITE_TAIL_TRAMPOLINE))
 		note_return_at_entry(frame);
 	span->flags |= SPAN_HAS_FRAME;
@@ -168,7 +171,7 @@ static __always_inline void span_watch_frame(const struct site *site,
 	else if (site->flags & SITE_TRAMPOLINE && !site->next)
 		return;
 	/* A further phase at this site looks for its parent before the trampoline is in place. */
-	span->return_address = read_user_word(frame);
+	span->return_address = place->coming_return ?: read_user_word(frame);
 }
 
 /* Whether an open span's own call can have led to this hit on its entry. */
@@ -282,7 +285,7 @@ __noinline int span_enter(const struct site *site, struct thread_state *thread,
 		span_read_operands(site, span);
 	span_nest(span, innermost, &hit->place, previous_label);
 	if (site->pairing == PAIR_BY_FRAME || site->pairing == PAIR_BY_GOROUTINE)
-		span_watch_frame(site, thread, span, hit->place.base + hit->place.position);
+		span_watch_frame(site, thread, span, &hit->place);
 	if (has_cycles && !span->cycle)
 		span->cycle = cycle_newest(thread->process);
 	if (innermost)
@@ -352,8 +355,8 @@ __noinline int span_exit(const struct site *site, struct thread_state *thread, s
 	if (!span || !span->start_ns || (site->handover && !span_passes_handover(site, span)))
 		return 0;
 
-	/* The trampoline itself proves the frame, which it has already left. */
-	bool returned = site->flags & SITE_AT_TRAMPOLINE;
+	/* Only a return leads to these, so they prove the frame, which has already gone. */
+	bool returned = site->flags & (SITE_AT_TRAMPOLINE | SITE_IN_CALLER);
 
 	if (site->handover == HANDOVER_AT_CALL ||
 	    (returned ? span->start_ns < hit->since_ns : !span_is_current(span, hit))) {

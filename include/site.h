@@ -59,7 +59,7 @@ enum pairing {
 	PAIR_BY_KEY,	   /* Two points on any threads of the process, by OPERAND_KEY. */
 };
 
-/* They describe the function, and are set on its entry sites. */
+/* Most describe the function, and are set on its entry sites. */
 enum site_flags {
 	/* Its exit is the return trampoline. */
 	SITE_TRAMPOLINE = 1,
@@ -67,6 +67,11 @@ enum site_flags {
 	SITE_LOOPS = 2,
 	/* A tail call can lead back here: such a hit finishes the open span and begins another. */
 	SITE_REENTERS = 4,
+	/*
+	 * The site is at a call of the function, whose length is returns[0], or in
+	 * the straight line after one.
+	 */
+	SITE_IN_CALLER = 8,
 	/* It is the rest of another function of the phase: a hit from there is no new call. */
 	SITE_CONTINUES = 32,
 	/* Some of its exits are direct, and others set the trampoline at a tail call. */

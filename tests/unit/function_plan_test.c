@@ -140,6 +140,20 @@ static void exits_lead_into_each_tail(void **state)
 	expect("catching", &never, "enter 0, exit 2, exit 6");
 }
 
+SNIPPET(aborting, "push %rbx; js 3f; 1: call unknown; jz 2f; pop %rbx; ret;"
+		  "2: call unknown; nopl (%rax); 3: inc %eax; jmp 1b");
+SNIPPET(aligning_loop, "push %rbx; 1: call unknown; nopl (%rax); 2: dec %eax; jnz 2b; js 1b;"
+		       "pop %rbx; ret");
+SNIPPET(setting_errno, "push %rbx; call unknown; jns 1f; call __errno_location@PLT;"
+		       "movl $1, (%rax); 1: pop %rbx; ret");
+
+static void rare_paths_force_no_single_step(void **state)
+{
+	expect("aborting", &never, "enter 0, exit 3 untaken");
+	expect("aligning_loop", &never, "enter 0, exit 7");
+	expect("setting_errno", &never, "enter 0, exit 2, exit 3");
+}
+
 static void expect_frame(const char *name, size_t index, enum reg base, s32 offset)
 {
 	scoped(plan_free) struct function_plan plan =
@@ -293,6 +307,7 @@ int main(void)
 		cmocka_unit_test(no_site_is_on_what_the_kernel_refuses_or_garbles),
 		cmocka_unit_test(each_call_enters_once),
 		cmocka_unit_test(exits_lead_into_each_tail),
+		cmocka_unit_test(rare_paths_force_no_single_step),
 		cmocka_unit_test(moved_sites_find_the_return_address),
 		cmocka_unit_test(indirect_jumps_hide_no_exit),
 		cmocka_unit_test(tail_calls_are_followed_or_left_to_the_trampoline),

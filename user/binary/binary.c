@@ -40,6 +40,7 @@ void binary_close(struct binary *binary)
 	vec_free(&binary->slots);
 	vec_free(&binary->pointers);
 	vec_free(&binary->calls);
+	free(binary->references);
 	free(binary->go_table);
 	eh_frame_close(binary->frames);
 	dwarf_index_free(binary->dwarf);

@@ -77,6 +77,8 @@ struct direct_call {
 
 /* The bytes that read as direct calls of `target`. Only decoding tells which are instructions. */
 const struct direct_call *binary_calls_of(struct binary *binary, u64 target, size_t *count);
+/* Whether a pointer, a dynamic symbol or a long jump may lead to this address of its code. */
+bool binary_may_refer_to(struct binary *binary, u64 address);
 bool binary_function_begins_at(struct binary *binary, u64 address);
 
 /* Whether it has an undefined dynamic symbol of this name. */

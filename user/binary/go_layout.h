@@ -47,6 +47,8 @@ struct go_entry {
 /* NULL unless it is a Go program. */
 struct go_table *go_table_of(struct binary *binary);
 bool go_entry_at(const struct go_table *table, u64 address, struct go_entry *entry);
+/* Where the index of functions, and their records after it, end. */
+u64 go_records_end(const struct go_table *table);
 
 /* The value that one of the function's pc tables has at an address, or -1. */
 s32 go_pc_value(const struct go_table *table, const struct go_entry *entry, u32 pc_table,

@@ -152,6 +152,14 @@ static size_t entries_up_to(const struct go_table *table, u64 address)
 	return count_leading(table->function_count, i, function_address(table, i) <= address);
 }
 
+u64 go_records_end(const struct go_table *table)
+{
+	struct go_entry last;
+
+	return read_entry(table, table->function_count - 1, &last) ? last.tables.address
+								   : table->functions.address;
+}
+
 bool go_entry_at(const struct go_table *table, u64 address, struct go_entry *entry)
 {
 	size_t passed = entries_up_to(table, address);

@@ -55,13 +55,14 @@ struct binary {
 	VEC(struct slot) slots;
 	VEC(struct relocated_pointer) pointers;
 	VEC(struct direct_call) calls;
+	u8 *references; /* A bit for each byte of code. */
 	struct eh_frame *frames;
 	struct elf_image debug_file;
 	struct elf_image mini_debug_info;
 	struct go_table *go_table;
 	struct dwarf_index *dwarf;
 	struct {
-		bool symbols, slots, pointers, calls, debug_file, go_table, dwarf;
+		bool symbols, slots, pointers, calls, references, debug_file, go_table, dwarf;
 	} loaded;
 };
 

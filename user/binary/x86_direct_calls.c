@@ -1,9 +1,7 @@
 /* An index of a file's direct calls, by their target. */
 #include "binary/internal.h"
+#include "binary/x86_decode.h"
 #include "util/sorted.h"
-
-#define CALL_OPCODE 0xe8
-#define CALL_BYTES 5
 
 static int by_target(const void *a, const void *b)
 {
@@ -16,14 +14,11 @@ static void add_calls(struct binary *binary, struct region code)
 {
 	const u8 *at = code.bytes, *end = code.bytes + code.size;
 
-	for (; (at = memchr(at, CALL_OPCODE, end - at)); at++) {
-		u64 offset = at - code.bytes;
-		s32 distance;
+	for (; (at = memchr(at, OPCODE_CALL, end - at)); at++) {
+		u64 offset = at - code.bytes, target = x86_near_target(code, offset + 1);
 
-		if (region_get(code, offset + 1, &distance) &&
-		    offset + CALL_BYTES + distance < code.size)
-			vec_push(&binary->calls, { code.address + offset + CALL_BYTES + distance,
-						   code.address + offset });
+		if (target - code.address < code.size)
+			vec_push(&binary->calls, { target, code.address + offset });
 	}
 }
 

@@ -1,6 +1,8 @@
 #include "probe/function_plan.h"
 
 #include "binary/go_table.h"
+#include "probe/plan/callers.h"
+#include "probe/plan/dead_paths.h"
 #include "probe/plan/entry_sites.h"
 #include "probe/plan/exit_sites.h"
 #include "probe/plan/flow_estimate.h"
@@ -14,6 +16,8 @@
 #define FOREIGN_SITE_WEIGHT 2
 /* Any plan that times the whole call is better than one that does not. */
 #define CAVEAT_WEIGHT 1000
+/* To save less than a hit or two, it is not worth searching the file for callers. */
+#define MAX_WEIGHT_WITHOUT_CALLERS 4
 
 struct choice {
 	struct function_plan plan;
@@ -135,6 +139,30 @@ static void consider_trampoline(struct choice *best, const struct placement *pla
 		vec_free(&cheapest.plan.sites);
 }
 
+static void consider_callers(struct choice *best, const struct placement *placement,
+			     const struct entry_sites *entries)
+{
+	scoped_vec struct call_sites calls = {};
+	struct function_plan plan = {};
+
+	if ((best->plan.sites.count && best->weight < MAX_WEIGHT_WITHOUT_CALLERS) ||
+	    !callers_can_time(placement, &calls))
+		return;
+	vec_each(entry, entries) {
+		if (entry->site.flags)
+			continue;
+
+		struct function_plan from_inside = plan_entry(placement, entry);
+
+		callers_place_exits(&calls, placement, &from_inside);
+		consider(best, placement->graph, from_inside);
+	}
+	if (callers_place_entries(&calls, placement, &plan)) {
+		callers_place_exits(&calls, placement, &plan);
+		consider(best, placement->graph, plan);
+	}
+}
+
 static void forbid_trampoline(struct plan_rules *rules)
 {
 	rules->trampoline_harmless = rules->closed_trampoline_harmless = false;
@@ -157,6 +185,7 @@ static struct function_plan plan_call(struct placement *placement)
 	entry_sites_find(placement, &entries);
 	consider_direct_exits(&best, placement, &entries);
 	consider_trampoline(&best, placement, &entries);
+	consider_callers(&best, placement, &entries);
 	if (is_go && !has_goroutine && flow_part_of(graph, ENTRY_NODE)->has_calls)
 		best.plan.caveat =
 			"hides its goroutine, so a call stays unfinished if its stack moves";
@@ -232,6 +261,7 @@ bool function_plan_make(struct function_plan *plan, struct binary *binary, u64 a
 				       site_at_return_address(exit) };
 
 	flow_graph_build(&graph, binary, address, limits);
+	dead_paths_cut(&graph);
 	raise_barriers(&graph, rules);
 	flow_estimate(&graph);
 	if (entry && exit)

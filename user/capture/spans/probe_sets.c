@@ -35,9 +35,11 @@ struct probe_sets {
 
 /* Where a site acts among those at its address. */
 enum turn {
+	TURN_EXIT_OF_CALLEE,
 	TURN_EXIT,
 	TURN_ENTER,
 	TURN_EXIT_OF_SAME_CALL,
+	TURN_ENTER_CALLEE,
 };
 
 struct placed_site {
@@ -177,6 +179,17 @@ static bool enters_earlier(const struct function_plan *plan, const struct planne
 	return false;
 }
 
+static enum turn turn_of(const struct function_plan *plan, const struct planned_site *planned)
+{
+	bool in_caller = planned->site.flags & SITE_IN_CALLER;
+
+	if (planned->site.role == SITE_ENTER)
+		return in_caller ? TURN_ENTER_CALLEE : TURN_ENTER;
+	if (in_caller)
+		return TURN_EXIT_OF_CALLEE;
+	return enters_earlier(plan, planned) ? TURN_EXIT_OF_SAME_CALL : TURN_EXIT;
+}
+
 static void place(struct probe_sets *sets, const struct phase_spec *spec,
 		  const struct function_plan *plan, u32 phase, placed_sites_t *placed)
 {
@@ -186,9 +199,7 @@ static void place(struct probe_sets *sets, const struct phase_spec *spec,
 		bool enters = planned->site.role == SITE_ENTER;
 
 		next->planned = *planned;
-		next->turn = enters			     ? TURN_ENTER
-			     : enters_earlier(plan, planned) ? TURN_EXIT_OF_SAME_CALL
-							     : TURN_EXIT;
+		next->turn = turn_of(plan, planned);
 		/*
 		 * Phases that share a function end in the reverse of the order that they began in.
 		 */
@@ -284,13 +295,17 @@ static bool install(struct probe_sets *sets, struct cached_set *cached, placed_s
 	vec_each(next, placed) {
 		struct planned_site *planned = &next->planned;
 		u32 number = ++sets->last_site;
+		typeof(*cached->set.points) *points =
+			&cached->set.points[planned->kind == PROBE_RETURN];
 
 		if (next > placed->items && !compare_probes(next - 1, next))
 			planned->site.cost_ns = 0;
 		else
-			vec_push(&cached->set.points[planned->kind == PROBE_RETURN],
-				 (struct probe_point){ planned->address, planned->semaphore,
-						       number });
+			vec_push(points,
+				 (struct probe_point){ planned->address, .cookie = number });
+		/* A function's site can land on the nop of a USDT probe, and act before it. */
+		if (planned->semaphore)
+			vec_last(points)->semaphore = planned->semaphore;
 		if (next < vec_last(placed) && !compare_probes(next, next + 1))
 			planned->site.next = number + 1;
 		if (!planned->site.phase ||

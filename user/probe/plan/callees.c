@@ -72,6 +72,13 @@ bool callee_needs_return_address(const char *name)
 	return is_listed(list, name);
 }
 
+bool callee_stands_for_instructions(const char *name)
+{
+	return is_listed(" runtime.gcWriteBarrier* __errno_location __ctype_b_loc"
+			 " __ctype_tolower_loc __ctype_toupper_loc",
+			 name);
+}
+
 bool callee_is_often_replaced(const char *name)
 {
 	return is_listed(" malloc calloc realloc free memalign _Znw* _Zna* _Zdl* _Zda*", name);

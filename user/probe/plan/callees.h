@@ -9,6 +9,8 @@ u64 callee_stub_slot(struct binary *binary, u64 address);
 const char *callee_name(struct binary *binary, const struct instruction *instruction);
 
 bool callee_never_returns(const char *name);
+/* A few quick instructions that the compiler calls for a store or a read in the source. */
+bool callee_stands_for_instructions(const char *name);
 /* It looks at its return address, or returns to it twice. */
 bool callee_needs_return_address(const char *name);
 /* Allocators are the functions that programs bring their own of. */

@@ -1,93 +1,112 @@
 #include "probe/plan/callers.h"
 
+#include "probe/plan/foreign_jumps.h"
 #include "probe/plan/site_motion.h"
-
-/* Planning must stay quick for thousands of functions. */
-#define MAX_CALLS_TRIED (2 * SITE_RETURNS)
-#define MAX_CALLER_INSTRUCTIONS 20000
-
-/* Where other paths join, a probe would trap code that never calls the function. */
-static bool only_follows(const struct flow_graph *graph, u32 node, u32 call)
-{
-	flow_each_in(edge, graph, node) {
-		if (edge->from != call)
-			return false;
-	}
-	return flow_node(graph, node)->first_in;
-}
-
-static void try_call(struct callers *callers, const struct placement *callee, u64 address)
-{
-	struct binary *binary = callee->graph->binary;
-	u64 start, end;
-
-	if (!binary_function_range(binary, address, &start, &end))
-		return;
-
-	scoped(flow_graph_free) struct flow_graph graph;
-	struct placement placement = { &graph, callee->rules };
-	struct flow_limits limits = { MAX_CALLER_INSTRUCTIONS, .stops_at_tail_calls = true };
-
-	flow_graph_build(&graph, binary, start, limits);
-
-	const u32 *call = table_find(&graph.node_at, &address);
-
-	if (!call || flow_node(&graph, *call)->instruction.flow != FLOW_CALL)
-		return;
-
-	u64 return_address = instruction_end(&flow_node(&graph, *call)->instruction);
-	const u32 *after = table_find(&graph.node_at, &return_address);
-
-	if (after && return_address < end && only_follows(&graph, *after, *call) &&
-	    placement_allows(&placement, *call) && placement_allows(&placement, *after))
-		callers->items[callers->count++] =
-			(struct caller){ flow_node(&graph, *call)->instruction,
-					 flow_node(&graph, *after)->instruction };
-}
-
-void callers_find(struct callers *callers, const struct placement *placement)
-{
-	size_t count;
-	const struct direct_call *calls =
-		binary_calls_of(placement->graph->binary, flow_entry(placement->graph), &count);
-
-	callers->count = 0;
-	for (size_t i = 0; i < count && i < MAX_CALLS_TRIED && callers->count < SITE_RETURNS; i++)
-		try_call(callers, placement, calls[i].address);
-}
+#include "probe/plan/trampoline.h"
 
 /* At both ends of a call, sp is one word above the return address. */
-static void add_site(struct function_plan *plan, const struct placement *placement,
-		     const struct instruction *instruction, enum handover handover, double hits)
+static struct site outside_call(struct site site)
 {
-	struct planned_site planned = { instruction->address, .kind = placement_kind(instruction),
-					.site = placement->exit };
-
-	site_move_past_return(&planned.site);
-	planned.site.handover = handover;
-	planned.site.return_count = 1;
-	planned.site.returns[0] = handover == HANDOVER_AT_CALL ? instruction->length : 0;
-	vec_push(&plan->sites, planned);
-	plan->hits[planned.kind] += hits;
+	site_move_past_return(&site);
+	return site;
 }
 
-void callers_place(const struct callers *callers, const struct placement *placement,
-		   struct function_plan *plan)
+static void add_handover(struct function_plan *plan, const struct placement *placement,
+			 const struct instruction *instruction, enum handover handover, double hits)
 {
+	struct site site = outside_call(placement->exit);
+
+	site.handover = handover;
+	site.return_count = 1;
+	site.returns[0] = handover == HANDOVER_AT_CALL ? instruction->length : 0;
+	placement_add_at(plan, instruction, &site, hits);
+}
+
+void callers_place_handovers(const struct call_sites *calls, const struct placement *placement,
+			     struct function_plan *plan)
+{
+	size_t count = MIN(calls->count, SITE_RETURNS);
+
 	vec_each(planned, &plan->sites) {
 		struct site *site = &planned->site;
 
-		if (site->handover != HANDOVER_AT_JUMP)
-			continue;
-		vec_each(caller, callers)
+		for (size_t i = 0; site->handover == HANDOVER_AT_JUMP && i < count; i++)
 			site->returns[site->return_count++] =
-				(s32)(caller->after.address - planned->address);
+				(s32)(calls->items[i].line->address - planned->address);
 	}
+	for (size_t i = 0; i < count; i++) {
+		add_handover(plan, placement, calls->items[i].line, HANDOVER_AT_RETURN,
+			     1.0 / count);
+		add_handover(plan, placement, &calls->items[i].call, HANDOVER_AT_CALL, 1.0 / count);
+	}
+}
 
-	double share = 1.0 / callers->count;
+bool callers_can_time(const struct placement *placement, struct call_sites *calls)
+{
+	const struct flow_graph *graph = placement->graph;
+	size_t count;
 
-	vec_each(caller, callers) {
-		add_site(plan, placement, &caller->after, HANDOVER_AT_RETURN, share);
-		add_site(plan, placement, &caller->call, HANDOVER_AT_CALL, share);
+	/* From the quickest test to the slowest. */
+	if (!flow_node(graph, ENTRY_NODE)->can_depart || trampoline_would_disturb(graph))
+		return false;
+
+	const struct symbol *symbol = binary_function_at(graph->binary, flow_entry(graph));
+
+	if (symbol && symbol->exported)
+		return false;
+	binary_calls_of(graph->binary, flow_entry(graph), &count);
+	return count && count <= MAX_CALL_SITES && is_only_called_directly(graph) &&
+	       call_sites_find(placement, calls) && calls->count;
+}
+
+bool callers_place_entries(const struct call_sites *calls, const struct placement *placement,
+			   struct function_plan *plan)
+{
+	struct site site = outside_call(placement->entry);
+
+	/* A function that loads the goroutine's register may be called without it. */
+	vec_each(node, &placement->graph->nodes)
+		if (site.pairing == PAIR_BY_GOROUTINE &&
+		    instruction_writes(&node->instruction, REG_GOROUTINE))
+			return false;
+	site.flags = SITE_IN_CALLER;
+	vec_each(each, calls) {
+		site.returns[0] = each->call.length;
+		placement_add_at(plan, &each->call, &site, 1.0 / calls->count);
+	}
+	return true;
+}
+
+/* Moves the site to the first emulated instruction of the line, or else leaves it at the start. */
+static const struct instruction *move_along(const struct call_site *call, struct site *site)
+{
+	struct holdings holdings = holdings_at_entry();
+	struct site moved = *site;
+	size_t at = 0;
+
+	/* A slow call's stack is taken here, and must show the place of the call. */
+	if (site->operand_mask & 1 << OPERAND_RESULT)
+		return call->line;
+	for (; at < call->line_length && !call->line[at].emulated; at++) {
+		if (site->pairing == PAIR_BY_GOROUTINE &&
+		    instruction_writes(&call->line[at], REG_GOROUTINE))
+			return call->line;
+		holdings_advance(&holdings, &call->line[at]);
+	}
+	if (at == call->line_length || !site_move_from_entry(&moved, &holdings))
+		return call->line;
+	*site = moved;
+	return &call->line[at];
+}
+
+void callers_place_exits(const struct call_sites *calls, const struct placement *placement,
+			 struct function_plan *plan)
+{
+	vec_each(call, calls) {
+		struct site site = outside_call(placement->exit);
+		const struct instruction *instruction = move_along(call, &site);
+
+		site.flags = SITE_IN_CALLER;
+		placement_add_at(plan, instruction, &site, 1.0 / calls->count);
 	}
 }

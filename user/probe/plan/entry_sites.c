@@ -1,57 +1,20 @@
 #include "probe/plan/entry_sites.h"
 
+#include "probe/plan/foreign_jumps.h"
 #include "probe/plan/go_prologue.h"
 #include "probe/plan/site_motion.h"
-#include "util/saturating.h"
 
 /* Only assembly jumps into the middle of a function, and then from the same source file. */
 #define NEIGHBOURHOOD_BYTES 8192
-/* Bytes that look like such a jump are rare, and slow to rule out. */
-#define MAX_LOOKALIKES 16
-
-/* Whether bytes that look like a jump are, or may be, one that is not in the graph. */
-static bool is_foreign_jump(const struct flow_graph *graph, u64 address)
-{
-	scoped(listing_free) struct listing listing = {};
-	struct instruction prefixed;
-
-	if (flow_graph_has(graph, address) || flow_node_over(graph, address))
-		return false;
-	listing_read(&listing, graph->binary, address);
-	if (!listing.begins || listing_begins(&listing, address))
-		return true;
-	return listing_begins(&listing, address - 1) &&
-	       instruction_decode(graph->binary, address - 1, &prefixed) && prefixed.target &&
-	       prefixed.length == instruction_length(binary_read(graph->binary, address,
-								 MAX_INSTRUCTION_BYTES)) +
-					  1;
-}
 
 /* Whether other functions run code in (entry, last], as mempcpy does in memcpy. */
 static bool is_shared(const struct flow_graph *graph, u64 last)
 {
 	u64 entry = flow_entry(graph);
 	const struct symbol *symbol = binary_function_at(graph->binary, last);
-	struct region code;
-	int lookalikes = 0;
 
-	if (symbol && symbol->address > entry)
-		return true;
-	for (size_t i = 0; (code = binary_code(graph->binary, i)).size; i++) {
-		u64 offset = entry - code.address;
-
-		if (offset >= code.size)
-			continue;
-		code = region_part(code, saturating_sub(offset, NEIGHBOURHOOD_BYTES),
-				   2 * NEIGHBOURHOOD_BYTES);
-		for (u64 at = 0;
-		     (at = instruction_find_jump(code, at, entry + 1, last)) < code.size; at++) {
-			if (++lookalikes > MAX_LOOKALIKES ||
-			    is_foreign_jump(graph, code.address + at))
-				return true;
-		}
-	}
-	return false;
+	return (symbol && symbol->address > entry) ||
+	       foreign_jump_leads_into(graph, entry + 1, last, NEIGHBOURHOOD_BYTES);
 }
 
 /* The flags that a site needs because of the ways that lead back to this node. */

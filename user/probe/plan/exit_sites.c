@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "probe/plan/callees.h"
 #include "probe/plan/callers.h"
 #include "probe/plan/site_motion.h"
 #include "probe/plan/trampoline.h"
@@ -27,7 +28,7 @@ struct tail {
 	u32 *number_of;		     /* For each node of the graph, 1 + its place in `nodes`. */
 	VEC(u32) trampolines;	     /* The tail jumps at which one is set. */
 	bool ends_early;
-	struct callers callers; /* Where calls that would end early can end instead. */
+	struct call_sites callers; /* Where calls that would end early can end instead. */
 	u32 entry;
 };
 
@@ -77,7 +78,7 @@ static void add_departure(struct tail *tail, u32 index)
 		site_drop_results(&site);
 		if (!tail->ends_early && !tail->placement->exits_stand_alone &&
 		    site.pairing == PAIR_BY_FRAME)
-			callers_find(&tail->callers, tail->placement);
+			call_sites_find(tail->placement, &tail->callers);
 		tail->ends_early = true;
 		if (tail->callers.count)
 			site.handover = HANDOVER_AT_JUMP;
@@ -91,6 +92,15 @@ static bool can_share_site(const struct tail *tail, const struct tail_node *a,
 	/* If `a` took a site of its own, a call would hit both that and the shared one. */
 	return !tail->placement->exits_stand_alone &&
 	       memcmp(&a->site, &b->site, sizeof(a->site)) == 0;
+}
+
+/* Only the frame is known to survive such a call. */
+static bool may_end_before(const struct tail *tail, const struct instruction *instruction,
+			   const struct site *site)
+{
+	return placement_may_skip(instruction) ||
+	       (instruction_calls(instruction) && !site->operand_mask &&
+		callee_stands_for_instructions(callee_name(tail->graph->binary, instruction)));
 }
 
 static void extend_tail(struct tail *tail, u32 index)
@@ -107,12 +117,12 @@ static void extend_tail(struct tail *tail, u32 index)
 		first = next;
 		length = MAX(length, next->length + 1);
 	}
-	if (!first || length > MAX_SKIPPED || !placement_may_skip(instruction))
+	if (!first || length > MAX_SKIPPED || !may_end_before(tail, instruction, &first->site))
 		return;
 
 	struct site site = first->site;
 
-	if (site_move_before(&site, instruction))
+	if (instruction_calls(instruction) || site_move_before(&site, instruction))
 		add_to_tail(tail, index, length, &site);
 }
 
@@ -136,6 +146,7 @@ void tail_free(struct tail **tail)
 {
 	vec_free(&(*tail)->nodes);
 	vec_free(&(*tail)->trampolines);
+	vec_free(&(*tail)->callers);
 	free((*tail)->number_of);
 	free(*tail);
 }
@@ -238,7 +249,7 @@ bool tail_place_exits(struct tail *tail, u32 entry, struct function_plan *plan)
 	}
 	place_trampolines(tail, plan);
 	if (tail->callers.count) {
-		callers_place(&tail->callers, tail->placement, plan);
+		callers_place_handovers(&tail->callers, tail->placement, plan);
 		plan->caveat = "can end in a jump to another function, whose time is left out if "
 			       "the caller cannot be probed, as in a call through a pointer";
 	} else if (tail->ends_early) {

@@ -35,15 +35,20 @@ double placement_cost(enum probe_kind kind)
 	return costs[kind];
 }
 
-void placement_add(const struct placement *placement, struct function_plan *plan, u32 node,
-		   const struct site *site, double hits)
+void placement_add_at(struct function_plan *plan, const struct instruction *instruction,
+		      const struct site *site, double hits)
 {
-	const struct instruction *instruction = &flow_node(placement->graph, node)->instruction;
 	struct planned_site planned = { instruction->address, .kind = placement_kind(instruction),
 					.site = *site };
 
 	vec_push(&plan->sites, planned);
 	plan->hits[planned.kind] += hits;
+}
+
+void placement_add(const struct placement *placement, struct function_plan *plan, u32 node,
+		   const struct site *site, double hits)
+{
+	placement_add_at(plan, &flow_node(placement->graph, node)->instruction, site, hits);
 }
 
 void placement_add_trampoline(const struct placement *placement, struct function_plan *plan,

@@ -31,6 +31,9 @@ double placement_cost(enum probe_kind kind);
 /* Adds a site to a plan. `hits` is how often it adds a trap to a call. */
 void placement_add(const struct placement *placement, struct function_plan *plan, u32 node,
 		   const struct site *site, double hits);
+/* The same, at an instruction that need not be in the graph. */
+void placement_add_at(struct function_plan *plan, const struct instruction *instruction,
+		      const struct site *site, double hits);
 /* Adds the exit by trampoline, at a node where sp points at the return address. */
 void placement_add_trampoline(const struct placement *placement, struct function_plan *plan,
 			      u32 node, double hits);

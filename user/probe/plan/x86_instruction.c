@@ -2,19 +2,6 @@
 
 #include "binary/x86_decode.h"
 
-enum opcode {
-	OPCODE_TWO_BYTE = 0x0f,
-	OPCODE_REX_B = 0x41,
-	OPCODE_PUSH = 0x50,
-	OPCODE_SHORT_BRANCH = 0x70,
-	OPCODE_NEAR_BRANCH = 0x80,
-	OPCODE_NOP = 0x90,
-	OPCODE_CALL = 0xe8,
-	OPCODE_NEAR_JUMP = 0xe9,
-	OPCODE_SHORT_JUMP = 0xeb,
-};
-
-#define CONDITION_BITS 0x0f
 #define REGISTER_BITS 0x07
 
 /* The general register that contains this one, or REG_NONE. */
@@ -329,23 +316,15 @@ u8 instruction_length(struct region code)
 	return head.length;
 }
 
-static u64 near_target(struct region code, u64 distance_at)
-{
-	s32 distance;
-
-	region_get(code, distance_at, &distance);
-	return code.address + distance_at + sizeof(distance) + distance;
-}
-
 /* 0 unless the bytes at `offset`, of which there are at least two, look like a jump. */
 static u64 jump_target(struct region code, u64 offset)
 {
 	u8 first = code.bytes[offset], second = code.bytes[offset + 1];
 
 	if (first == OPCODE_CALL || first == OPCODE_NEAR_JUMP)
-		return near_target(code, offset + 1);
-	if (first == OPCODE_TWO_BYTE && (second & ~CONDITION_BITS) == OPCODE_NEAR_BRANCH)
-		return near_target(code, offset + 2);
+		return x86_near_target(code, offset + 1);
+	if (x86_is_near_branch(first, second))
+		return x86_near_target(code, offset + 2);
 	if (first == OPCODE_SHORT_JUMP || (first & ~CONDITION_BITS) == OPCODE_SHORT_BRANCH)
 		return code.address + offset + 2 + (s8)second;
 	return 0;

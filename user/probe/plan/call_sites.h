@@ -1,0 +1,22 @@
+/* The direct calls of a function, and the straight line of code after each. */
+#pragma once
+
+#include "probe/plan/placement.h"
+
+#define MAX_CALL_SITES 32
+
+struct call_site {
+	struct instruction call;
+	/* Only this call leads to them, and all but the last may be skipped. At least one. */
+	struct instruction line[MAX_SKIPPED];
+	size_t line_length;
+};
+
+struct call_sites {
+	struct call_site *items;
+	size_t count;
+	size_t capacity;
+};
+
+/* Lists those that can be probed on both sides. Returns whether the file has no others. */
+bool call_sites_find(const struct placement *placement, struct call_sites *sites);
