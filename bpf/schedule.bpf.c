@@ -85,21 +85,6 @@ static __always_inline bool arrival_was_missed(const struct schedule *schedule)
 	return schedule->wait.header.time_ns;
 }
 
-/* The wake-up can come while the thread is still on its way out. */
-static __always_inline __u64 woken_at_ns(const struct record_wait *wait)
-{
-	return wait->woken_ns > wait->header.time_ns ? wait->woken_ns : wait->header.time_ns;
-}
-
-/* A wait whose wake-up we missed counts as blocked throughout, and not as a wait for a CPU. */
-static __always_inline __u64 blocked_until_ns(const struct record_wait *wait, __u64 arrival_ns)
-{
-	bool woken_since_last_arrival = wait->woken_ns > wait->resumed_ns;
-	__u64 woken_ns = woken_at_ns(wait);
-
-	return woken_since_last_arrival && woken_ns < arrival_ns ? woken_ns : arrival_ns;
-}
-
 static __always_inline __u64 missed_arrival_ns(const struct schedule *schedule,
 					       struct task_struct *task)
 {

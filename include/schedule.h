@@ -41,6 +41,21 @@ struct record_wait {
 	struct other_thread holder;
 };
 
+/* The wake-up can come while the thread is still on its way out. */
+static inline __u64 woken_at_ns(const struct record_wait *wait)
+{
+	return wait->woken_ns > wait->header.time_ns ? wait->woken_ns : wait->header.time_ns;
+}
+
+/* A wait whose wake-up we missed counts as blocked throughout, and not as a wait for a CPU. */
+static inline __u64 blocked_until_ns(const struct record_wait *wait, __u64 arrival_ns)
+{
+	int woken_since_last_arrival = wait->woken_ns > wait->resumed_ns;
+	__u64 woken_ns = woken_at_ns(wait);
+
+	return woken_since_last_arrival && woken_ns < arrival_ns ? woken_ns : arrival_ns;
+}
+
 /* The `schedules` map, by the address of the task. */
 struct schedule {
 	struct record_wait wait; /* Its time is 0 while the thread runs. */

@@ -4,15 +4,8 @@
  */
 #pragma once
 
-#include "x86_step.h"
-
-#define X86_POP_BP 0x5d
-#define X86_LEAVE 0xc9
-#define X86_SUB_SP_BYTE 0xec8348
-#define X86_SUB_SP_INT 0xec8148
-#define X86_ADD_SP_BYTE 0xc48348
-#define X86_ADD_SP_INT 0xc48148
-#define X86_CALL 0xe8
+#include "walker_hooks.h"
+#include "x86_opcodes.h"
 
 WALK_INLINE __u64 x86_first(__u64 bytes, int count)
 {

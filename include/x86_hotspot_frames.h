@@ -5,6 +5,7 @@
 #pragma once
 
 #include "hotspot_sites.h"
+#include "x86_step.h"
 
 /* Words from the base of an interpreted frame, and of the call stub's. */
 #define SLOT_CALLER_BP 0

@@ -2,18 +2,11 @@
 #pragma once
 
 #include "walker_hooks.h"
+#include "x86_opcodes.h"
 
 #define PLT_STUB_BYTES 16
 /* offsetof(ucontext_t, uc_mcontext) */
 #define SIGNAL_REGISTERS_OFFSET 40
-
-#define X86_BREAKPOINT 0xcc
-#define X86_PUSH_BP 0x55
-#define X86_RETURN 0xc3
-/* The two encodings of `mov %rsp, %rbp`, as little-endian numbers. */
-#define X86_SET_BP 0xe58948
-#define X86_SET_BP_OTHER 0xec8b48
-#define X86_SET_BP_MASK 0xffffff
 
 WALK_INLINE __u64 x86_register(const struct stack_walk *walk, __u64 reg)
 {
