@@ -52,9 +52,7 @@ struct capture {
 
 static void on_process_changed(void *context, struct process *process)
 {
-	struct capture *capture = context;
-
-	call_sources(capture, process_changed, process, process->hold != HOLD_NONE);
+	call_sources((struct capture *)context, process_changed, process);
 }
 
 static void on_process_exited(void *context, struct process *process)

@@ -72,7 +72,7 @@ static bool hook_loader(struct holds *holds, struct process *process, struct loa
 	return attached && function->exported;
 }
 
-static void holds_process_changed(struct source *source, struct process *process, bool held)
+static void holds_process_changed(struct source *source, struct process *process)
 {
 	struct holds *holds = (struct holds *)source;
 	struct loader_hook *hook = table_put(&holds->hooks, &process->id);

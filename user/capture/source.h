@@ -44,10 +44,10 @@ struct source {
 	void (*describe)(struct source *self, struct catalog *catalog,
 			 struct event_capture_begin *begin);
 	/*
-	 * A traced process is new, or has mapped more code. If `held`, it is our command or a
-	 * descendant, stopped until this returns: at one of enum hold_point.
+	 * A traced process is new, or has mapped more code. If it has a `hold`, it is our command
+	 * or a descendant, and stays stopped until this returns.
 	 */
-	void (*process_changed)(struct source *self, struct process *process, bool held);
+	void (*process_changed)(struct source *self, struct process *process);
 	/* The processes that existed at the start have been seen. Failing ends the capture. */
 	bool (*ready)(struct source *self, struct error *err);
 	/*

@@ -179,7 +179,7 @@ static struct watched *find_watched(struct jvm_source *source, const struct proc
 	return watched ? *watched : NULL;
 }
 
-static void jvm_process_changed(struct source *self, struct process *process, bool held)
+static void jvm_process_changed(struct source *self, struct process *process)
 {
 	struct jvm_source *source = (struct jvm_source *)self;
 	struct watched *watched = find_watched(source, process);

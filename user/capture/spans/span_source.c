@@ -154,7 +154,7 @@ static void count_late(struct late_probes *late, const struct process *process)
 	late->worst_ns = MAX(late->worst_ns, unprobed_ns);
 }
 
-static void spans_process_changed(struct source *source, struct process *process, bool held)
+static void spans_process_changed(struct source *source, struct process *process)
 {
 	struct span_source *spans = spans_of(source);
 	struct error err;
@@ -173,7 +173,7 @@ static void spans_process_changed(struct source *source, struct process *process
 		count_late(&spans->late, process);
 	if (!all_found(spans))
 		searched_files_add(&spans->searched, process);
-	if (held && !spans->start_checked && !check_start(spans, &err))
+	if (process->hold != HOLD_NONE && !spans->start_checked && !check_start(spans, &err))
 		capture_cancel(spans->capture, &err);
 }
 

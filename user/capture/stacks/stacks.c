@@ -247,7 +247,7 @@ void stacks_code_changed(struct stacks *stacks, const struct process *process)
 		process_code_publish(code, &stacks->code_maps, process);
 }
 
-static void process_changed(struct source *source, struct process *process, bool held)
+static void process_changed(struct source *source, struct process *process)
 {
 	struct stacks *stacks = (struct stacks *)source;
 

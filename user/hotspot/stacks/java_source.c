@@ -216,7 +216,7 @@ static bool java_ready(struct source *self, struct error *err)
 	return true;
 }
 
-static void java_process_changed(struct source *self, struct process *process, bool held)
+static void java_process_changed(struct source *self, struct process *process)
 {
 	struct java_source *source = (struct java_source *)self;
 	struct java_process *java = find(source, process);
