@@ -54,7 +54,8 @@ static void configure(struct source *source, struct phasetrace_bpf *bpf)
 							     ? PROFILE_STACKS_A_SECOND
 							     : EXPLAIN_STACKS_A_SECOND);
 	counters_configure(&scheduler->counters, bpf);
-	stacks_configure(bpf);
+	if (!bpf->rodata->send_no_wait)
+		stacks_configure(bpf);
 }
 
 static bool start(struct source *source, struct capture *capture, struct error *err)

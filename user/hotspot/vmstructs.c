@@ -169,9 +169,9 @@ static const u64 *get_inherited(const struct vmstructs *structs, enum fact_kind 
 {
 	for (int depth = 0; depth < MAX_INHERITANCE; depth++) {
 		const u64 *found = get(structs, kind, type, field);
-		const u64 *superclass = get(structs, FACT_SUPERCLASS, type, "");
+		const u64 *superclass = found ? NULL : get(structs, FACT_SUPERCLASS, type, "");
 
-		if (found || !superclass)
+		if (!superclass)
 			return found;
 		type = intern_bytes(&structs->superclasses, *superclass);
 	}

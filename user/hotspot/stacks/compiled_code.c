@@ -164,7 +164,8 @@ static void read_nmethod(struct compiled_code *code, struct nmethod *nmethod)
 	nmethod->kind = kind_of_tier(event.compiled_method.tier);
 	nmethod->code = locate(code, blob, blob, code->layout->code);
 	event.compiled_method.instruction_bytes =
-		blob + header(code, blob, "_stub_offset", sizeof(u32)) - nmethod->code;
+		blob + image_number(&code->vm->image, blob + code->layout->stubs, sizeof(u32)) -
+		nmethod->code;
 	find_tables(code, nmethod);
 	if (!is_alive(code, nmethod))
 		return;
