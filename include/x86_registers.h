@@ -26,6 +26,15 @@ enum reg {
 	REG_LIMIT = 22,
 };
 
+/* REG_NONE unless DWARF's number stands for a general register. */
+static inline enum reg register_of_dwarf(__u64 number)
+{
+	const __u8 registers[] = { REG_AX, REG_DX, REG_CX, REG_BX, REG_SI, REG_DI, REG_BP, REG_SP,
+				   REG_8,  REG_9,  REG_10, REG_11, REG_12, REG_13, REG_14, REG_15 };
+
+	return number < sizeof(registers) ? registers[number] : REG_NONE;
+}
+
 /* CONDITION_FIRST plus the low four bits of a Jcc opcode. Flipping the lowest bit negates it. */
 enum condition {
 	CONDITION_ALWAYS = 0,

@@ -3,10 +3,6 @@
 /* Samples are counted in batches, so that their cache misses overlap. */
 #define BATCH_SAMPLES 32
 
-struct count_key {
-	u32 thread, stack, nest;
-};
-
 /* Held in the table itself, so that a sample costs one cache miss. */
 struct count {
 	u64 samples, period;
@@ -14,7 +10,7 @@ struct count {
 };
 
 struct pending_sample {
-	struct count_key key;
+	struct profile_key key;
 	u64 samples, period;
 };
 
@@ -26,7 +22,7 @@ void profile_init(struct profile *profile, const struct catalog *catalog)
 {
 	*profile = (struct profile){
 		.catalog = catalog,
-		.counts = TABLE(struct count_key, struct count),
+		.counts = TABLE(struct profile_key, struct count),
 		.by_owner = INDEX(struct owner_key),
 	};
 }
@@ -73,7 +69,7 @@ static void count_pending(struct profile *profile)
 	profile->pending.count = 0;
 }
 
-static void add_samples(struct profile *profile, struct count_key key, u64 samples, u64 period)
+static void add_samples(struct profile *profile, struct profile_key key, u64 samples, u64 period)
 {
 	table_prefetch(&profile->counts, &key);
 	vec_push(&profile->pending, (struct pending_sample){ key, samples, period });
@@ -88,10 +84,10 @@ void profile_consume(struct profile *profile, const struct event *event)
 
 	if (event->kind == EVENT_SAMPLE) {
 		add_samples(profile,
-			    (struct count_key){ event->thread, sample->stack, sample->nest }, 1,
+			    (struct profile_key){ event->thread, sample->stack, sample->nest }, 1,
 			    sample->period);
 	} else if (event->kind == EVENT_WAIT && wait->samples) {
-		add_samples(profile, (struct count_key){ event->thread, wait->stack, wait->nest },
+		add_samples(profile, (struct profile_key){ event->thread, wait->stack, wait->nest },
 			    wait->samples, wait->sampled_ns);
 	} else if (event->kind == EVENT_LOSS && (event->loss.samples || event->loss.events)) {
 		add_to_owners(profile,
@@ -113,7 +109,7 @@ void profile_finish(struct profile *profile)
 	count_pending(profile);
 	vec_extend(&profile->entries, profile->counts.count);
 	table_each(struct count, count, &profile->counts) {
-		const struct count_key *key = table_key(&profile->counts, count);
+		const struct profile_key *key = table_key(&profile->counts, count);
 
 		profile->entries.items[count->position] = (struct profile_entry){
 			key->thread, key->stack, key->nest, count->samples, count->period,

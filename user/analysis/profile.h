@@ -5,6 +5,11 @@
 #include "analysis/outline.h"
 #include "events/catalog.h"
 
+/* What tells one entry from another. */
+struct profile_key {
+	u32 thread, stack, nest;
+};
+
 struct profile_entry {
 	u32 thread, stack, nest;
 	u64 samples;

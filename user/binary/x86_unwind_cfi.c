@@ -55,15 +55,6 @@ struct machine {
 	size_t depth;
 };
 
-static enum reg register_of(u64 number)
-{
-	static const u8 registers[] = { REG_AX, REG_DX, REG_CX, REG_BX, REG_SI, REG_DI,
-					REG_BP, REG_SP, REG_8,	REG_9,	REG_10, REG_11,
-					REG_12, REG_13, REG_14, REG_15 };
-
-	return number < ARRAY_SIZE(registers) ? registers[number] : REG_NONE;
-}
-
 static enum column column_of(u64 number)
 {
 	if (number == DWARF_BX)
@@ -131,7 +122,7 @@ static void define_cfa_by_expression(struct frame_state *state, struct region ex
 {
 	struct eh_cursor cursor = { expression };
 
-	state->base = register_of(eh_fixed(&cursor, 1) - DW_OP_breg0);
+	state->base = register_of_dwarf(eh_fixed(&cursor, 1) - DW_OP_breg0);
 	state->offset = eh_signed(&cursor);
 	state->detail = plt_threshold(cursor.rest);
 	state->kind = state->detail ? RULE_PLT : RULE_FRAME;
@@ -166,7 +157,7 @@ static void set_cfa_register(struct machine *machine)
 {
 	machine->state.kind = RULE_FRAME;
 	machine->state.detail = 0;
-	machine->state.base = register_of(eh_unsigned(&machine->code));
+	machine->state.base = register_of_dwarf(eh_unsigned(&machine->code));
 }
 
 /* False if the opcode is of another sort. */
@@ -206,7 +197,7 @@ static struct location read_location(struct machine *machine, u8 opcode, enum co
 	case DW_CFA_undefined:
 		return (struct location){ UNDEFINED };
 	case DW_CFA_register:
-		return (struct location){ IN_REGISTER, register_of(eh_unsigned(code)) };
+		return (struct location){ IN_REGISTER, register_of_dwarf(eh_unsigned(code)) };
 	case DW_CFA_expression:
 		return location_by_expression(eh_block(code));
 	case DW_CFA_val_expression:

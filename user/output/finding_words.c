@@ -4,7 +4,6 @@
 
 #define FUNCTIONS_NAMED 2
 /* Below this many cycles or calls, nothing can recur often enough to be a finding. */
-#define LEAST_POPULATION 3
 
 static const struct {
 	const char *name, *blocker, *words;
@@ -177,7 +176,7 @@ void finding_remarks(const struct analysis *analysis, struct sentences *remarks)
 	if (explanation->was_asked && !findings->certain.count)
 		vec_push(
 			remarks,
-			xstrdup(population < LEAST_POPULATION
+			xstrdup(population < FINDING_LEAST_OCCURRENCES
 					? "There were too few cycles or calls to compare. Trace for longer."
 					: "Nothing stands out from the noise."));
 	vec_each(finding, &findings->thin) {

@@ -64,7 +64,7 @@ static void define(struct recording_writer *writer, enum field_type kind, u32 id
 
 		put_number(writer, kind);
 		put_number(writer, size);
-		memcpy(vec_extend(&writer->records, size), text, size);
+		bytes_put(&writer->records, text, size);
 	} else {
 		const u64 *fields = catalog_fields(writer->catalog, kind, id);
 

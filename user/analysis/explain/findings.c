@@ -4,7 +4,6 @@
 #include "analysis/phases.h"
 #include "util/clock.h"
 
-#define LEAST_OCCURRENCES 3
 /* The share of a subject's whole time that a cause must have cost. */
 #define LEAST_STAGE_SHARE 0.08
 #define LEAST_CALLS_SHARE 0.01
@@ -190,7 +189,7 @@ static struct finding_list *list_for(struct findings *findings, const struct sub
 		return &findings->observed;
 	if (cause == CAUSE_CROWDED && subject->kind == SUBJECT_STAGE)
 		return &findings->crowded;
-	return inquiry->occurrences >= LEAST_OCCURRENCES || is_outlier(subject, inquiry)
+	return inquiry->occurrences >= FINDING_LEAST_OCCURRENCES || is_outlier(subject, inquiry)
 		       ? &findings->certain
 		       : &findings->thin;
 }

@@ -6,6 +6,7 @@
 #include "analysis/worker.h"
 
 #define FINDING_MAX_FUNCTIONS 8
+#define FINDING_LEAST_OCCURRENCES 3
 
 /* Who had the CPU, or ended the wait. */
 struct culprit {

@@ -7,7 +7,6 @@
 #define THREAD_BLOCK_WORDS 384
 /* A JavaThread's JNIEnv follows its anchor and its entry point. */
 #define ANCHOR_TO_JNI_ENVIRONMENT 32
-#define VTABLE_HEADER_BYTES 16
 /* The return barrier begins with mov N(%r15), %rsp, where N is JavaThread::_cont_entry. */
 #define LOADS_SP_FROM_THREAD 0xa78b49
 #define LOAD_OPCODE_BYTES 3
@@ -151,11 +150,10 @@ static void read_thread(struct reading *reading, u64 thread, struct thread_layou
 	const struct image *image = &reading->vm->image;
 	u16 start = field(reading, "JavaThread", "_stack_base");
 	u16 anchor = field(reading, "JavaThread", "_anchor");
-	u64 compiler_vtable = image_symbol(image, "_ZTV14CompilerThread");
 
 	*layout = (struct thread_layout){
 		.jni_functions = image_word(image, thread + anchor + ANCHOR_TO_JNI_ENVIRONMENT),
-		.compiler_vtable = compiler_vtable + VTABLE_HEADER_BYTES,
+		.compiler_vtable = image_vtable(image, "CompilerThread"),
 		.from_thread_pointer = find_in_thread_block(reading, thread),
 		.window = start,
 		.anchor = in_window(reading, anchor - start),

@@ -31,10 +31,6 @@ struct slice {
 	u64 start_ns, duration_ns;
 };
 
-struct sample_key {
-	u32 thread, stack, nest;
-};
-
 struct timeline {
 	struct cycle cycle;
 	VEC(struct slice) slices;
@@ -134,7 +130,7 @@ static struct timeline *timeline_of(struct timelines *timelines, u32 thread, u64
 
 	if (!*timeline) {
 		*timeline = xcalloc(1, sizeof(**timeline));
-		(*timeline)->by_sample = INDEX(struct sample_key);
+		(*timeline)->by_sample = INDEX(struct profile_key);
 	}
 	return *timeline;
 }
@@ -241,7 +237,7 @@ static void add_samples(struct timelines *timelines, u64 cycle, struct profile_e
 		return;
 
 	struct timeline *timeline = timeline_of(timelines, added.thread, cycle);
-	struct sample_key key = { added.thread, added.stack, added.nest };
+	struct profile_key key = { added.thread, added.stack, added.nest };
 	struct profile_entry *entry = index_put(&timeline->by_sample, &timeline->samples, &key);
 
 	added.samples += entry->samples;

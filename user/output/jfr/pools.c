@@ -1,6 +1,5 @@
 #include "output/jfr/pools.h"
 
-#include "analysis/profile.h"
 #include "output/jfr/encoding.h"
 #include "util/intern.h"
 

@@ -1,5 +1,4 @@
 /* Samples, and the stacks, frames and files that they refer to. */
-#include "analysis/profile.h"
 #include "output/perfetto/trace.h"
 
 /* Field numbers of InternedData, PerfSample and their parts. */

@@ -1,5 +1,4 @@
 /* Tracks, and the slices on them. */
-#include "analysis/profile.h"
 #include "output/perfetto/trace.h"
 
 /* Field numbers of TrackDescriptor, TrackEvent and their parts. */

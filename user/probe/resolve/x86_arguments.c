@@ -3,26 +3,15 @@
 #include "probe/syntax/name_syntax.h"
 
 /* In DWARF's order. */
-static const struct {
-	enum reg reg;
-	const char *names[4];
-} registers[] = {
-	{ REG_AX, { "rax", "eax", "ax", "al" } },
-	{ REG_DX, { "rdx", "edx", "dx", "dl" } },
-	{ REG_CX, { "rcx", "ecx", "cx", "cl" } },
-	{ REG_BX, { "rbx", "ebx", "bx", "bl" } },
-	{ REG_SI, { "rsi", "esi", "si", "sil" } },
-	{ REG_DI, { "rdi", "edi", "di", "dil" } },
-	{ REG_BP, { "rbp", "ebp", "bp", "bpl" } },
-	{ REG_SP, { "rsp", "esp", "sp", "spl" } },
-	{ REG_8, { "r8", "r8d", "r8w", "r8b" } },
-	{ REG_9, { "r9", "r9d", "r9w", "r9b" } },
-	{ REG_10, { "r10", "r10d", "r10w", "r10b" } },
-	{ REG_11, { "r11", "r11d", "r11w", "r11b" } },
-	{ REG_12, { "r12", "r12d", "r12w", "r12b" } },
-	{ REG_13, { "r13", "r13d", "r13w", "r13b" } },
-	{ REG_14, { "r14", "r14d", "r14w", "r14b" } },
-	{ REG_15, { "r15", "r15d", "r15w", "r15b" } },
+static const char *const register_names[][4] = {
+	{ "rax", "eax", "ax", "al" },	   { "rdx", "edx", "dx", "dl" },
+	{ "rcx", "ecx", "cx", "cl" },	   { "rbx", "ebx", "bx", "bl" },
+	{ "rsi", "esi", "si", "sil" },	   { "rdi", "edi", "di", "dil" },
+	{ "rbp", "ebp", "bp", "bpl" },	   { "rsp", "esp", "sp", "spl" },
+	{ "r8", "r8d", "r8w", "r8b" },	   { "r9", "r9d", "r9w", "r9b" },
+	{ "r10", "r10d", "r10w", "r10b" }, { "r11", "r11d", "r11w", "r11b" },
+	{ "r12", "r12d", "r12w", "r12b" }, { "r13", "r13d", "r13w", "r13b" },
+	{ "r14", "r14d", "r14w", "r14b" }, { "r15", "r15d", "r15w", "r15b" },
 };
 
 struct operand argument_location(enum convention convention, u32 index)
@@ -59,20 +48,15 @@ struct operand goroutine_location(void)
 	return (struct operand){ .base = REG_14, .size = sizeof(u64) };
 }
 
-enum reg register_of_dwarf(u32 number)
-{
-	return number < ARRAY_SIZE(registers) ? registers[number].reg : REG_NONE;
-}
-
 static bool take_register(const char **at, u8 *reg)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(registers); i++) {
-		for (size_t width = 0; width < ARRAY_SIZE(registers[i].names); width++) {
+	for (size_t i = 0; i < ARRAY_SIZE(register_names); i++) {
+		for (size_t width = 0; width < ARRAY_SIZE(register_names[i]); width++) {
 			const char *rest = *at;
 
-			if (take_word(&rest, "%") && take_word(&rest, registers[i].names[width]) &&
+			if (take_word(&rest, "%") && take_word(&rest, register_names[i][width]) &&
 			    !is_word_character(*rest)) {
-				*reg = registers[i].reg;
+				*reg = register_of_dwarf(i);
 				*at = rest;
 				return true;
 			}

@@ -17,8 +17,6 @@ struct operand argument_location(enum convention convention, u32 index);
 bool result_location(enum convention convention, struct operand *location);
 /* The running goroutine, in Go code. */
 struct operand goroutine_location(void);
-/* REG_NONE unless DWARF's number stands for a general register. */
-enum reg register_of_dwarf(u32 number);
 
 u32 usdt_argument_count(const struct usdt_probe *probe);
 /* With its type. False for one that cannot be read, such as a floating-point register. */
