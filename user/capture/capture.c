@@ -5,15 +5,12 @@
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
 
-#include <bpf/bpf.h>
-
 #include "capture/bpf_loader.h"
-#include "capture/event_loop.h"
+#include "capture/capture_internal.h"
 #include "capture/holds.h"
 #include "capture/nests.h"
-#include "capture/ring_reader.h"
 #include "capture/stacks/stacks.h"
-#include "capture/threads.h"
+#include "capture/tracee_hooks.h"
 #include "probe/attach/attach.h"
 #include "process/own.h"
 #include "util/clock.h"
@@ -21,34 +18,6 @@
 #define TICK_NS (250 * NS_PER_MS)
 #define TICKS_PER_COLLECT 2
 #define USUAL_BUFFER_BYTES (8 << 20)
-
-struct capture {
-	struct capture_settings settings;
-	struct sources sources;
-	struct stream *stream;
-	struct event_loop *loop;
-	struct phasetrace_bpf *bpf;
-	struct ring_reader *ring;
-	struct attacher *attacher;
-	struct processes *processes;
-	struct threads *threads;
-	struct nests *nests;
-	struct stacks *stacks;
-	VEC(int) pidfds;
-	size_t running; /* Of the processes that the target names. */
-	bool backlog;
-	bool ended;
-	bool stopped;
-	bool failed;
-	bool cancelled;
-	struct error failure;
-};
-
-/* Calls a hook of every source that has it. */
-#define call_sources(capture, hook, ...)       \
-	vec_each(source_, &(capture)->sources) \
-		if ((*source_)->hook)          \
-	(*source_)->hook(*source_, ##__VA_ARGS__)
 
 static void on_process_changed(void *context, struct process *process)
 {
@@ -165,25 +134,13 @@ static u32 buffer_bytes(const struct capture *capture)
 static void configure(struct capture *capture)
 {
 	struct phasetrace_bpf *bpf = capture->bpf;
-	const struct target *target = capture->settings.target;
 
-	bpf_enable(bpf->progs.learn_namespace);
-	bpf_enable(bpf->progs.on_fork);
-	bpf_enable(bpf->progs.on_exec);
-	bpf_enable(bpf->progs.on_exit);
-	bpf_enable(bpf->progs.on_free);
-	bpf_enable(bpf->progs.on_rename);
-	if (target->every_process)
-		bpf_enable(bpf->progs.on_cgroup_move);
-	bpf->rodata->follow_every_process = target->every_process;
+	tracee_hooks_configure(bpf, capture->settings.target);
 	bpf->rodata->ring_bytes = buffer_bytes(capture);
 	bpf_map__set_max_entries(bpf->maps.ring, bpf->rodata->ring_bytes);
-	if (!target_is_narrowed(target))
-		bpf_map__set_max_entries(bpf->maps.ignored_processes, 1);
 	call_sources(capture, configure, bpf);
 }
 
-/* Every source's tracepoint programs attach here too. */
 static bool load(struct capture *capture, struct error *err)
 {
 	struct phasetrace_bpf *bpf = capture->bpf = bpf_open(err);
@@ -194,17 +151,10 @@ static bool load(struct capture *capture, struct error *err)
 	capture->attacher = attacher_new(bpf->obj);
 	if (!bpf_load(bpf, err))
 		return false;
-	bpf_program__set_autoattach(bpf->progs.learn_namespace, false);
 	capture->ring = ring_reader_new(bpf->maps.ring, on_record, capture);
-	if (!capture->ring ||
-	    bpf_prog_test_run_opts(
-		    bpf_program__fd(bpf->progs.learn_namespace),
-		    &(struct bpf_test_run_opts){ sizeof(struct bpf_test_run_opts) }) ||
-	    phasetrace_bpf__attach(bpf)) {
-		error_set(err, errno, "cannot attach to the kernel's tracepoints");
-		return error_advise(err, "`phasetrace doctor` says what this host lacks");
-	}
-	return true;
+	if (!capture->ring)
+		return error_set(err, errno, "cannot map the kernel's event buffer");
+	return tracee_hooks_attach(bpf, err);
 }
 
 static void emit_begin(struct capture *capture)
@@ -377,99 +327,7 @@ void capture_end(struct capture *capture)
 	capture->ended = true;
 }
 
-void capture_abort(struct capture *capture, const struct error *err)
-{
-	if (!capture->failed)
-		capture->failure = *err;
-	capture->failed = capture->ended = true;
-}
-
-void capture_cancel(struct capture *capture, const struct error *err)
-{
-	capture_abort(capture, err);
-	capture->cancelled = true;
-	if (capture->settings.command)
-		command_cancel(capture->settings.command);
-}
-
 bool capture_was_cancelled(const struct capture *capture)
 {
 	return capture->cancelled;
-}
-
-bool capture_has_stopped(const struct capture *capture)
-{
-	return capture->stopped;
-}
-
-struct phasetrace_bpf *capture_bpf(struct capture *capture)
-{
-	return capture->bpf;
-}
-
-struct stream *capture_stream(struct capture *capture)
-{
-	return capture->stream;
-}
-
-struct attacher *capture_attacher(struct capture *capture)
-{
-	return capture->attacher;
-}
-
-struct nests *capture_nests(struct capture *capture)
-{
-	return capture->nests;
-}
-
-struct stacks *capture_stacks(struct capture *capture)
-{
-	return capture->stacks;
-}
-
-struct thread *capture_find_thread(struct capture *capture, u32 id)
-{
-	return threads_find(capture->threads, id);
-}
-
-struct process *capture_find_process(struct capture *capture, u32 id)
-{
-	struct process *process = processes_by_id(capture->processes, id);
-
-	return process && process_is_selected(process) ? process : NULL;
-}
-
-u32 capture_thread_id(struct capture *capture, struct thread *thread)
-{
-	return thread ? threads_catalog_id(capture->threads, thread) : 0;
-}
-
-u32 capture_main_thread_id(struct capture *capture, struct process *process)
-{
-	return threads_main_catalog_id(capture->threads, process);
-}
-
-u32 capture_nest_id(struct capture *capture, u32 nest)
-{
-	return nests_catalog_id(capture->nests, nest);
-}
-
-void capture_amend_sample(struct capture *capture, struct thread *thread, struct event *sample)
-{
-	call_sources(capture, amend_sample, thread, sample);
-}
-
-void capture_watch(struct capture *capture, int fd, void (*ready)(void *context), void *context)
-{
-	event_loop_watch(capture->loop, fd, WATCH_WHILE_READABLE, ready, context);
-}
-
-int capture_command_pid(const struct capture *capture)
-{
-	return capture->settings.command ? command_pid(capture->settings.command) : 0;
-}
-
-const struct target *capture_target(const struct capture *capture)
-{
-	return capture->settings.target;
 }
