@@ -2,7 +2,6 @@
 #include "operand.h"
 #include "span_hit.h"
 
-#define MAX_SITES_AT_ONE_ADDRESS 256
 #define MAX_PAIR_DEPTH 64
 #define CHARGE_BATCH_NS 200000
 

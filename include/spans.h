@@ -17,6 +17,7 @@
 #define MAX_LABELS (64 * 1024)
 #define MAX_NESTS (64 * 1024)
 #define MAX_SITES (256 * 1024)
+#define MAX_SITES_AT_ONE_ADDRESS 256
 #define MAX_OPEN_SPANS (256 * 1024)
 #define MAX_TOTALS (256 * 1024)
 #define MAX_ATTACHMENTS (32 * 1024)

@@ -70,6 +70,15 @@ def test_phases_are_refused_before_the_command_runs(tmp_path, phases, limit):
     assert result.returncode and limit in result.stderr and not result.stdout
 
 
+def test_phases_of_one_function(tmp_path):
+    def time_as(count, **options):
+        (tmp_path / "phases").write_text("".join(f"p{number}=begin\n" for number in range(count)))
+        return trace("time", "-f", tmp_path / "phases", "--", excess(), "overlap", 3, **options)
+
+    assert calls(time_as(128).report) == [(3, 0)] * 128
+    assert "more than 256 probe sites at one instruction" in time_as(300, status=1).stderr
+
+
 def test_slow_calls_in_json(tmp_path):
     made = Recording()
     for number in range(1, 10_051):

@@ -38,6 +38,10 @@ def state(pid):
     return status_field(pid, "State")[0]
 
 
+def ignores(pid, number):
+    return int(status_field(pid, "SigIgn")[0], 16) >> (number - 1) & 1
+
+
 def busy_family():
     """A shell that prints the exit status of an actor, which does all that takes a hold."""
     round_ = f"""fork [ enclose [ work 50 load {plugin()} ] say forked ] vfork 5 [ say vforked ]
@@ -79,6 +83,32 @@ def test_sigkill_at_random_moments_leaves_a_running_process_unharmed(stage):
         target.resume()
         target.process.stdout.readline()
     assert target.process.wait(harness.TIMEOUT) == 0
+
+
+@each_mode
+def test_sigkill_of_a_target_at_random_moments_leaves_a_whole_recording(stage, mode):
+    chance, recording = random.Random(mode), stage.directory / "run.ptr"
+    round_ = f"enclose [ work 100 ] fork [ work 1 ] thread [ load {plugin()} unload ]"
+    for _ in range(3):
+        target = stage.actor(f"pause repeat 1000000 [ {round_} ]")
+        collector = stage.collector(*MODES[mode], "-w", recording, "-p", target.pid)
+        target.resume()
+        time.sleep(chance.uniform(0, 0.05))
+        target.process.kill()
+        assert collector.wait().report == harness.trace("report", recording).report
+
+
+def test_a_target_that_dies_while_the_collector_starts_is_said_to_have_exited(stage):
+    os.mkfifo(report := stage.directory / "fifo")
+    target = stage.actor("pause")
+    with harness.started(harness.PHASETRACE, "time", "work", "-o", report,
+                         "-p", target.pid) as collector:
+        # By then it has checked the pid, and it goes on once the FIFO has a reader.
+        harness.wait_until(lambda: ignores(collector.pid, signal.SIGPIPE))
+        target.process.kill()
+        harness.wait_until(lambda: state(target.pid) == "Z")
+        report.read_text()
+        assert "it has exited" in collector.stderr.read() and collector.wait() == 1
 
 
 def test_a_command_never_starts_if_the_collector_is_killed_first(tmp_path):

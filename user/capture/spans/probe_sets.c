@@ -287,10 +287,27 @@ static int compare_placed(const void *left, const void *right)
 	return compare_probes(a, b) ?: COMPARE(a->turn, b->turn) ?: COMPARE(a->order, b->order);
 }
 
+/* BPF would run only some of the sites of a longer chain. They are sorted. */
+static bool check_chains(const placed_sites_t *placed, struct error *err)
+{
+	for (size_t i = MAX_SITES_AT_ONE_ADDRESS; i < placed->count; i++) {
+		if (compare_probes(&placed->items[i - MAX_SITES_AT_ONE_ADDRESS], &placed->items[i]))
+			continue;
+		error_set(err, 0, "the phases need more than %d probe sites at one instruction",
+			  MAX_SITES_AT_ONE_ADDRESS);
+		return error_advise(err,
+				    "name each function less often, or split one phase with by=");
+	}
+	return true;
+}
+
 /* Chains the sites that share a probe, and hands them to BPF. */
-static bool install(struct probe_sets *sets, struct cached_set *cached, placed_sites_t *placed)
+static bool install(struct probe_sets *sets, struct cached_set *cached, placed_sites_t *placed,
+		    struct error *err)
 {
 	vec_sort(placed, compare_placed);
+	if (!check_chains(placed, err))
+		return false;
 	cached->first_site = sets->last_site + 1;
 	vec_each(next, placed) {
 		struct planned_site *planned = &next->planned;
@@ -308,9 +325,11 @@ static bool install(struct probe_sets *sets, struct cached_set *cached, placed_s
 			vec_last(points)->semaphore = planned->semaphore;
 		if (next < vec_last(placed) && !compare_probes(next, next + 1))
 			planned->site.next = number + 1;
-		if (!planned->site.phase ||
-		    !bpf_hash_put(capture_bpf(sets->capture)->maps.sites, &number, &planned->site))
-			return false;
+		if (!planned->site.phase || !bpf_hash_put(capture_bpf(sets->capture)->maps.sites,
+							  &number, &planned->site)) {
+			error_set(err, 0, "the phases need more than %d probe sites", MAX_SITES);
+			return error_advise(err, "narrow the wildcards, or name the OBJECT");
+		}
 		cached->site_count++;
 	}
 	return true;
@@ -326,9 +345,7 @@ static struct cached_set *build(struct probe_sets *sets, struct object *object,
 	cached->rules.refused = file->refused.items;
 	cached->rules.refused_count = file->refused.count;
 	file->has_no_phase = !resolve_all(sets, object_binary(object), cached, &placed);
-	if (!install(sets, cached, &placed)) {
-		error_set(&err, 0, "the phases need more than %d probe sites", MAX_SITES);
-		error_advise(&err, "narrow the wildcards, or name the OBJECT");
+	if (!install(sets, cached, &placed, &err)) {
 		capture_abort(sets->capture, &err);
 		cached->set.points[0].count = 0;
 	}

@@ -137,6 +137,10 @@ static bool check_start(struct span_source *spans, struct error *err)
 	const struct target *target = capture_target(spans->capture);
 
 	spans->start_checked = true;
+	if (result != PHASES_FOUND && target->pids.count && !spans->searched.count)
+		return error_set(
+			err, 0,
+			"the target has no code to probe: it has exited, or is a kernel thread");
 	if (result == PHASE_MISSING && !target->every_process)
 		return false;
 	/* It is the rule for a script, so the verdict on a command waits for its end. */
