@@ -4,15 +4,16 @@
 
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 # As shared libraries, the two would not agree on where their reports go.
-SANITIZED = BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZERS)' \
-	LDFLAGS='$(SANITIZERS) -static-libasan -static-libubsan' \
-	TEST_PROGRAMS=$(TEST_PROGRAMS)
+SANITIZER_RUNTIMES := -static-libasan -static-libubsan
+# Without -Werror, since the checks that they add mislead GCC's warnings.
+SANITIZED = BUILD=$(BUILD)/sanitized TEST_PROGRAMS=$(TEST_PROGRAMS) WERROR= \
+	CFLAGS='-O1 -g $(SANITIZERS)' LDFLAGS='$(SANITIZERS) $(SANITIZER_RUNTIMES)'
 
 .PHONY: test-sanitized
 test-sanitized: setup-build setup-test
 	$(MAKE) $(SANITIZED) -j$$(nproc) test-build
-	tests/without-reports $(MAKE) $(SANITIZED) test-unit test-e2e \
-		PYTEST_FLAGS='-m "not unsanitized" $(PYTEST_FLAGS)'
+	PYTEST_ADDOPTS='-m "not unsanitized"' tests/without-reports \
+		$(MAKE) $(SANITIZED) -j1 test-unit test-e2e
 
 # Its snippets call libc through the PLT, and a static ASan would take those functions' place.
 $(BUILD)/tests/unit/function_plan_test: override LDFLAGS := $(filter-out -static-libasan,$(LDFLAGS))

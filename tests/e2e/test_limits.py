@@ -79,6 +79,22 @@ def test_phases_of_one_function(tmp_path):
     assert "more than 256 probe sites at one instruction" in time_as(300, status=1).stderr
 
 
+def test_probe_sites():
+    phases = [f"p{number}=step_*" for number in range(60)]
+    result = run("time", *phases, "--", program("many_functions.c"), 1, 1, input="\n", status=1)
+    assert "more than 262144 probe sites" in result.stderr
+
+
+@pytest.mark.parametrize("option, value, limit", [
+    ("-F", 1_000_001, "1000000"), ("--buffer-size", "2G", "1G"), ("--top", 1_000_001, "1000000"),
+    ("--worst", 1001, "1000"), ("--counters", ",".join(["page-faults"] * 5), "at most 4"),
+])
+def test_options(option, value, limit):
+    result = run("time", "--sample", "begin", option, value, "--", excess(), "overlap", 1,
+                 status=None)
+    assert result.returncode and limit in result.stderr and not result.stdout
+
+
 def test_slow_calls_in_json(tmp_path):
     made = Recording()
     for number in range(1, 10_051):

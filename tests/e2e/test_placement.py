@@ -47,17 +47,28 @@ def functions(file):
     return (named | called) & ends.keys(), looping
 
 
+def take_files(directory):
+    """The contents of each, which is then deleted."""
+    contents = {path: path.read_bytes() for path in directory.glob("*")}
+    for path in contents:
+        path.unlink()
+    return contents
+
+
 def check_every_function(file, command, directory, prefix=()):
-    """Returns how many of the functions ran."""
+    """Returns how many of the functions ran. The command may write files in directory/out."""
     file = Path(file).resolve()
+    (directory / "out").mkdir()
     runs, output = executions(file, prefix, command, directory)
+    files = take_files(directory / "out")
     starts, looping = functions(file)
     phases = directory / "phases"
     phases.write_text("".join(f"f{start:x}={file}:{start:#x}\n" for start in sorted(starts)))
 
     traced = trace("time", "-f", phases, "--", *prefix, *command)
 
-    assert traced.stdout == output
+    assert (traced.stdout, take_files(directory / "out")) == (output, files)
+    assert output or files
     timed = {int(phase["name"][1:], 16): phase for phase in traced.report["phases"]}
     calls = collections.Counter({start: phase["count"] + phase["unfinished"]
                                  for start, phase in timed.items()})
@@ -83,3 +94,10 @@ def test_every_function_of_a_cxx_build_tool(tmp_path):
         f"rule copy\n  command = cp $in $out\nbuild out0: phony\n{steps}")
     command = ["ninja", "-C", tmp_path, "-t", "commands"]
     assert check_every_function(shutil.which("ninja"), command, tmp_path) > 30
+
+
+def test_every_function_of_a_cxx_code_generator(tmp_path):
+    schema = Path(__file__).with_name("perfetto.proto")
+    command = ["protoc", "-I", schema.parent, f"--cpp_out={tmp_path / 'out'}", schema.name]
+    library = next(Path(LIBRARIES).glob("libprotoc.so.*"))
+    assert check_every_function(library, command, tmp_path) > 400
