@@ -18,6 +18,15 @@ struct hit {
 	__u32 flags;
 };
 
+/* As read_user_word(), and quicker, but only a program that may sleep can use it. */
+static __always_inline __u64 copy_user_word(__u64 address)
+{
+	__u64 word = 0;
+
+	bpf_copy_from_user(&word, sizeof(word), (void *)address);
+	return word;
+}
+
 static inline bool send_alarm(enum record_kind kind, const struct thread_state *thread)
 {
 	struct record_header record = record_header(kind, thread, bpf_ktime_get_ns());
@@ -25,20 +34,33 @@ static inline bool send_alarm(enum record_kind kind, const struct thread_state *
 	return ring_send(&record, sizeof(record), SEND_VITAL_NOW);
 }
 
-/* Where the goroutine's, or the thread's pair's, state is kept. */
-static __always_inline struct span_key context_key(const struct site *site, const struct hit *hit)
+/* The head of the chain that the span belongs in. NULL for one that no thread owns. */
+static __always_inline struct span_key *
+innermost_of(const struct site *site, struct thread_state *thread, const struct hit *hit)
 {
-	return (struct span_key){
-		.process = hit->key.process,
-		.phase = site->pairing == PAIR_BY_THREAD ? site->phase : 0,
-		.context = hit->key.context,
-	};
+	if (site->pairing != PAIR_BY_GOROUTINE)
+		return site->pairing == PAIR_BY_KEY ? NULL : &thread->innermost;
+
+	struct span_key key = { .process = hit->key.process, .context = hit->key.context };
+
+	return fronted_find_or_add(&goroutines_front, &goroutines, &key);
 }
 
-/* In spans.bpf.c. */
+static __always_inline bool same_span(const struct span_key *a, const struct span_key *b)
+{
+	return !((a->position ^ b->position) | (a->context ^ b->context) | (a->phase ^ b->phase));
+}
+
+static __always_inline bool span_is_current(const struct open_span *span, const struct hit *hit)
+{
+	return span->start_ns >= hit->since_ns &&
+	       (!(span->flags & SPAN_HAS_FRAME) ||
+		span_frame_is_intact(span, hit->place.base + hit->place.position));
+}
+
+/* In span_rare_steps.bpf.c. */
+extern int span_read_operands(const struct site *site, struct open_span *span);
+extern int trampoline_fits(const struct thread_state *thread);
 extern int span_continues(const struct site *site, struct thread_state *thread,
 			  const struct hit *hit);
-extern int span_enter(const struct site *site, struct thread_state *thread, const struct hit *hit);
-extern int span_make_way(const struct site *site, struct thread_state *thread,
-			 const struct hit *hit);
-extern int span_exit(const struct site *site, struct thread_state *thread, struct hit *hit);
+extern int span_passes_handover(const struct site *site, struct open_span *span);

@@ -12,12 +12,8 @@ static __always_inline struct open_span *find_span(const struct span_key *key)
 	return key->phase ? fronted_find(&open_spans_front, &open_spans, key) : NULL;
 }
 
-/* What a goroutine has open, and how deep a thread is in a pair of points. */
-struct context_state {
-	struct span_key innermost;
-	__u64 depth;
-};
-DEFINE_HASH(contexts, struct span_key, struct context_state, 1);
+/* The innermost span of each goroutine, by a key that has only its process and context. */
+DEFINE_FRONTED_HASH(goroutines, struct span_key, struct span_key);
 
 /* Where a thread is, for telling which spans are still around it. */
 struct stack_place {
@@ -27,11 +23,8 @@ struct stack_place {
 	__u64 coming_return;
 };
 
-static __always_inline __u64 goroutine_stack_top(__u64 goroutine)
-{
-	/* runtime.g begins with stack.lo and stack.hi. */
-	return read_user_word(goroutine + sizeof(__u64));
-}
+/* runtime.g begins with stack.lo and stack.hi. */
+#define GOROUTINE_STACK_TOP 8
 
 /* The return trampoline begins a page, which a return address does once in 4,096 times. */
 static __always_inline bool is_trampoline(__u64 address)

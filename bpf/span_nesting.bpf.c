@@ -67,11 +67,12 @@ __noinline int open_phases_find(__u64 sp, __u64 r14, struct open_phases *found)
 		return 0;
 
 	struct span_key key = { .process = thread->process, .context = r14 };
-	struct context_state *goroutine = bpf_map_lookup_elem(&contexts, &key);
-	struct stack_place place = { .base = goroutine ? goroutine_stack_top(r14) : 0 };
+	const struct span_key *goroutine = fronted_find(&goroutines_front, &goroutines, &key);
+	struct stack_place place = { .base = goroutine ? read_user_word(r14 + GOROUTINE_STACK_TOP)
+						       : 0 };
 
 	place.position = sp - place.base;
-	key = goroutine ? goroutine->innermost : thread->innermost;
+	key = goroutine ? *goroutine : thread->innermost;
 
 	struct open_span *span =
 		key.phase && span_find_enclosing(&key, &place) ? find_span(&key) : NULL;

@@ -1,12 +1,15 @@
 /* The probe handler: finds the sites at an instruction, and the span that each is about. */
-#include "operand.h"
-#include "span_hit.h"
+#include "span_enter.h"
+#include "span_exit.h"
 
 #define MAX_PAIR_DEPTH 64
 #define CHARGE_BATCH_NS 200000
 
+DEFINE_ARRAY(first_sites, struct site, 1);
 DEFINE_HASH(sites, __u32, struct site, 1);
 DEFINE_ARRAY(attachments, struct attachment_state, 1);
+/* How deep a thread is in a pair of points, by a key that has no position. */
+DEFINE_HASH(pair_depths, struct span_key, __u64, 1);
 DEFINE_HASH(probe_costs, struct cost_key, __u64, 1);
 /* By process: the cost at which to wake the overhead guard. */
 DEFINE_HASH(cost_alarms, __u32, __u64, 1);
@@ -20,18 +23,18 @@ __noinline int locate_pair(const struct site *site, struct hit *hit)
 	if (!site || !hit)
 		return false;
 
-	struct span_key key = context_key(site, hit);
-	struct context_state *pair = hash_find_or_add(&contexts, &key);
+	struct span_key key = { hit->key.process, hit->key.phase, hit->key.context };
+	__u64 *depth = hash_find_or_add(&pair_depths, &key);
 
-	if (!pair) {
+	if (!depth) {
 		count_lost_event();
 		return false;
 	}
-	if (site->role == SITE_ENTER && pair->depth < MAX_PAIR_DEPTH)
-		pair->depth++;
-	hit->key.position = pair->depth;
-	if (site->role == SITE_EXIT && pair->depth-- <= 1)
-		bpf_map_delete_elem(&contexts, &key);
+	if (site->role == SITE_ENTER && *depth < MAX_PAIR_DEPTH)
+		++*depth;
+	hit->key.position = *depth;
+	if (site->role == SITE_EXIT && (*depth)-- <= 1)
+		bpf_map_delete_elem(&pair_depths, &key);
 	return true;
 }
 
@@ -49,7 +52,7 @@ static __always_inline bool span_locate(const struct site *site, const struct th
 		return locate_pair(site, hit);
 	case PAIR_BY_GOROUTINE:
 		hit->key.context = hit->goroutine;
-		hit->place.base = goroutine_stack_top(hit->goroutine);
+		hit->place.base = copy_user_word(hit->goroutine + GOROUTINE_STACK_TOP);
 		break;
 	}
 	hit->key.position = hit->place.position = site_frame(site, hit->sp) - hit->place.base;
@@ -83,31 +86,29 @@ static __always_inline void charge(const struct site *site, struct thread_state 
 }
 
 /* Runs hit->site, and moves it on to the next. */
-static __always_inline int span_run_site(struct hit *hit)
+static __always_inline void span_run_site(struct hit *hit)
 {
 	struct thread_state *thread = current_thread();
 	struct attachment_state *attachment = array_at(&attachments, hit->attachment);
-	const struct site *site = bpf_map_lookup_elem(&sites, copy_of(hit->site));
+	const struct site *site = array_at(&first_sites, hit->site)
+					  ?: bpf_map_lookup_elem(&sites, copy_of(hit->site));
 
 	hit->site = 0;
 	if (!thread || !attachment || !site)
-		return 0;
+		return;
 	if (has_guard)
 		charge(site, thread);
 	if (attachment->process != thread->process)
-		return 0;
+		return;
 	hit->site = site->next;
 	hit->since_ns = attachment->since_ns;
 	if ((site->condition && !condition_holds(site->condition, hit->flags)) ||
 	    !span_locate(site, thread, hit))
-		return 0;
+		return;
 	if (site->role == SITE_EXIT)
-		return span_exit(site, thread, hit);
-	/* One after the other, as Linux 6.1 has no room on the stack for one inside the other. */
-	if (site->flags & SITE_CONTINUES && span_continues(site, thread, hit))
-		return 0;
-	return span_enter(site, thread, hit) && span_make_way(site, thread, hit) &&
-	       span_enter(site, thread, hit);
+		span_exit(site, thread, hit);
+	else if (!(site->flags & SITE_CONTINUES) || !span_continues(site, thread, hit))
+		span_enter(site, thread, hit);
 }
 
 static long run_next_site(__u32 index, struct hit *hit)
@@ -127,23 +128,39 @@ static __always_inline void send_callers(struct pt_regs *regs, enum stack_origin
 		count_lost_event();
 }
 
-SEC("uprobe.s")
-int on_site(struct pt_regs *regs)
+static __always_inline struct hit hit_at(struct pt_regs *regs)
 {
 	__u64 cookie = bpf_get_attach_cookie(regs);
-	struct hit hit = {
+
+	return (struct hit){
 		.sp = regs->sp,
 		.flags = regs->flags,
 		.goroutine = regs->r14,
 		.site = cookie,
 		.attachment = cookie >> COOKIE_ATTACHMENT_SHIFT,
 	};
+}
 
-	/* Most probes have one site, and each call of a function shows in their cost. */
-	span_run_site(&hit);
-	if (hit.site)
-		bpf_loop(MAX_SITES_AT_ONE_ADDRESS, run_next_site, &hit, 0);
+SEC("uprobe.s")
+int on_sites(struct pt_regs *regs)
+{
+	struct hit hit = hit_at(regs);
+
+	bpf_loop(MAX_SITES_AT_ONE_ADDRESS, run_next_site, &hit, 0);
 	if (has_slow_calls && hit.callers)
 		send_callers(regs, hit.callers - 1);
+	return 0;
+}
+
+/*
+ * For most probes: one site, which wants no stack. Each call of a function shows in their cost, and
+ * a program has no room on its stack for both this and the above.
+ */
+SEC("uprobe.s")
+int on_lone_site(struct pt_regs *regs)
+{
+	struct hit hit = hit_at(regs);
+
+	span_run_site(&hit);
 	return 0;
 }

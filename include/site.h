@@ -112,7 +112,9 @@ struct site {
 	__u32 cost_ns;
 	__u64 slow_ns;
 
-	__u32 handover;
+	/* Only calls that have passed the function's entry get to this exit. */
+	__u16 follows_entry;
+	__u16 handover;
 	__u32 return_count;
 	__s32 returns[SITE_RETURNS]; /* From the probed instruction. */
 

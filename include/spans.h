@@ -18,6 +18,8 @@
 #define MAX_NESTS (64 * 1024)
 #define MAX_SITES (256 * 1024)
 #define MAX_SITES_AT_ONE_ADDRESS 256
+/* Sites with lower numbers are in an array, which is quicker to read than the hash map. */
+#define FIRST_SITES 4096
 #define MAX_OPEN_SPANS (256 * 1024)
 #define MAX_TOTALS (256 * 1024)
 #define MAX_ATTACHMENTS (32 * 1024)

@@ -85,7 +85,7 @@ static void detach(struct attachments *attachments, struct attachment *attachmen
 {
 	attachments->states[attachment->slot].process = 0;
 	attachments->slot_used[attachment->slot] = false;
-	attachments->trampolines_linger |= attachment->set->points[true].count;
+	attachments->trampolines_linger |= attachment->set->has_trampolines;
 	probes_remove(capture_attacher(attachments->capture), &attachment->links);
 	probe_sets_release(attachments->sets, attachment->set);
 	object_release(attachment->object);
@@ -122,22 +122,18 @@ static bool attach(struct attachments *attachments, struct process *process,
 
 	if (!take_slot(attachments, &attachment->slot, err))
 		return false;
-	for (int on_return = false; on_return <= true; on_return++) {
+	vec_each(group, &attachment->set->groups) {
 		scoped_vec VEC(struct probe_point) points = {};
 		struct refusals refusals = { attachments, attachment->object };
 
-		vec_each(point, &attachment->set->points[on_return]) {
+		vec_each(point, &group->points) {
 			vec_push(&points, *point);
 			vec_last(&points)->cookie |= (u64)attachment->slot
 						     << COOKIE_ATTACHMENT_SHIFT;
 		}
 
-		struct probe_request request = { capture_bpf(attachments->capture)->progs.on_site,
-						 process,
-						 attachment->object,
-						 points.items,
-						 points.count,
-						 on_return };
+		struct probe_request request = { group->program, process,      attachment->object,
+						 points.items,	 points.count, group->on_return };
 
 		if (probes_attach(attacher, &request, &attachment->links, err) &&
 		    attach_counters(attachments, request, &attachment->links, err))
@@ -285,7 +281,7 @@ static void tighten_others(struct attachments *attachments, const struct process
 
 		vec_each(attachment, list) {
 			vec_push(&objects, attachment->object);
-			has_trampolines |= attachment->set->points[true].count;
+			has_trampolines |= attachment->set->has_trampolines;
 		}
 		if (has_trampolines && list->process != except)
 			refresh(attachments, list, objects.items,

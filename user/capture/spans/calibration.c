@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "capture/bpf_loader.h"
+#include "capture/spans/site_chains.h"
 #include "capture/spans/x86_calibration.h"
 #include "probe/attach/attach.h"
 #include "probe/function_plan.h"
@@ -12,11 +13,6 @@
 
 #define ROUNDS 5
 #define CALLS_A_ROUND 32
-
-/* Planned sites count up from 1, and never come this far. */
-#define SITE_FOR_ENTRIES (UINT32_MAX - 2)
-#define SITE_FOR_EXITS (UINT32_MAX - 1)
-#define SITE_FOR_RETURNS UINT32_MAX
 
 static void (*const functions[PROBE_KINDS])(void) = {
 	[PROBE_EMULATED] = calibrate_emulated,
@@ -49,12 +45,13 @@ static void add_sites(struct phasetrace_bpf *bpf)
 {
 	struct site site = { .role = SITE_ENTER, .frame_base = REG_SP, .phase = PHASE_CALIBRATION };
 
-	bpf_hash_put(bpf->maps.sites, &(u32){ SITE_FOR_ENTRIES }, &site);
+	site_store(bpf, SITE_FOR_ENTRIES, &site);
 	site.role = SITE_EXIT;
-	bpf_hash_put(bpf->maps.sites, &(u32){ SITE_FOR_EXITS }, &site);
+	site.follows_entry = true;
+	site_store(bpf, SITE_FOR_EXITS, &site);
 	site.flags = SITE_AT_TRAMPOLINE;
 	site.frame_offset = -RETURN_ADDRESS_BYTES;
-	bpf_hash_put(bpf->maps.sites, &(u32){ SITE_FOR_RETURNS }, &site);
+	site_store(bpf, SITE_FOR_RETURNS, &site);
 }
 
 static bool attach(struct capture *capture, const struct mapping *code, u64 bias,
@@ -70,8 +67,8 @@ static bool attach(struct capture *capture, const struct mapping *code, u64 bias
 	};
 	const struct probe_point return_point = { (u64)calibrate_return - bias,
 						  .cookie = SITE_FOR_RETURNS };
-	struct probe_request request = { capture_bpf(capture)->progs.on_site, &self, code->object,
-					 points, ARRAY_SIZE(points) };
+	struct probe_request request = { capture_bpf(capture)->progs.on_lone_site, &self,
+					 code->object, points, ARRAY_SIZE(points) };
 	struct probe_request return_request = { request.program, &self, code->object,
 						&return_point,	 1,	true };
 

@@ -11,8 +11,6 @@ struct cached_set {
 	struct probe_set set;
 	struct plan_rules rules;
 	struct phase_subset subset;
-	u32 first_site;
-	u32 site_count;
 	u32 users;
 	bool superseded;
 };
@@ -33,44 +31,29 @@ struct probe_sets {
 	u8 *roles_found; /* For each spec, a bit for each enum site_role. */
 };
 
-/* Where a site acts among those at its address. */
-enum turn {
-	TURN_EXIT_OF_CALLEE,
-	TURN_EXIT,
-	TURN_ENTER,
-	TURN_EXIT_OF_SAME_CALL,
-	TURN_ENTER_CALLEE,
-};
-
-struct placed_site {
-	struct planned_site planned;
-	enum turn turn;
-	s64 order;
-};
-
-typedef VEC(struct placed_site) placed_sites_t;
-
 struct probe_sets *probe_sets_new(struct capture *capture, const struct phase_specs *specs,
 				  const u32 *costs_ns)
 {
 	struct probe_sets *sets = xmalloc(sizeof(*sets));
 
-	*sets = (struct probe_sets){ capture, specs, costs_ns, TABLE(u32, struct file_probes),
+	*sets = (struct probe_sets){ capture,
+				     specs,
+				     costs_ns,
+				     TABLE(u32, struct file_probes),
+				     .last_site = LAST_CALIBRATION_SITE,
 				     .roles_found = xcalloc(specs->count, 1) };
 	return sets;
 }
 
 static void free_set(struct cached_set *cached)
 {
-	vec_free(&cached->set.points[0]);
-	vec_free(&cached->set.points[1]);
+	probe_set_free_groups(&cached->set);
 	free(cached);
 }
 
 static void delete_set(struct probe_sets *sets, struct cached_set *cached)
 {
-	for (u32 site = cached->first_site; site != cached->first_site + cached->site_count; site++)
-		bpf_hash_delete(capture_bpf(sets->capture)->maps.sites, &site);
+	probe_set_delete_sites(&cached->set, capture_bpf(sets->capture));
 	free_set(cached);
 }
 
@@ -171,39 +154,12 @@ static u32 add_phase(struct probe_sets *sets, const struct phase_spec *spec,
 	return nests_add_phase(capture_nests(sets->capture), &traits);
 }
 
-static bool enters_earlier(const struct function_plan *plan, const struct planned_site *exit)
-{
-	for (const struct planned_site *planned = plan->sites.items; planned < exit; planned++)
-		if (planned->address == exit->address && planned->site.role == SITE_ENTER)
-			return true;
-	return false;
-}
-
-static enum turn turn_of(const struct function_plan *plan, const struct planned_site *planned)
-{
-	bool in_caller = planned->site.flags & SITE_IN_CALLER;
-
-	if (planned->site.role == SITE_ENTER)
-		return in_caller ? TURN_ENTER_CALLEE : TURN_ENTER;
-	if (in_caller)
-		return TURN_EXIT_OF_CALLEE;
-	return enters_earlier(plan, planned) ? TURN_EXIT_OF_SAME_CALL : TURN_EXIT;
-}
-
 static void place(struct probe_sets *sets, const struct phase_spec *spec,
-		  const struct function_plan *plan, u32 phase, placed_sites_t *placed)
+		  const struct function_plan *plan, u32 phase, struct site_chains *chains)
 {
 	vec_each(planned, &plan->sites) {
-		struct placed_site *next = vec_extend(placed, 1);
-		struct site *site = &next->planned.site;
-		bool enters = planned->site.role == SITE_ENTER;
+		struct site *site = site_chains_add(chains, plan, planned);
 
-		next->planned = *planned;
-		next->turn = turn_of(plan, planned);
-		/*
-		 * Phases that share a function end in the reverse of the order that they began in.
-		 */
-		next->order = enters ? (s64)placed->count : -(s64)placed->count;
 		site->phase = phase;
 		site->cost_ns = sets->costs_ns[planned->kind];
 		site->slow_ns = spec->slow_ns;
@@ -243,7 +199,7 @@ static void note_limits(struct probe_sets *sets, const struct phase_match *match
 
 /* Returns whether the file has any phase at all. */
 static bool resolve_all(struct probe_sets *sets, struct binary *binary,
-			const struct cached_set *cached, placed_sites_t *placed)
+			const struct cached_set *cached, struct site_chains *chains)
 {
 	struct interner claimed = {};
 	bool has_phase = false;
@@ -266,7 +222,7 @@ static bool resolve_all(struct probe_sets *sets, struct binary *binary,
 			u32 phase = name ? add_phase(sets, spec, match, name) : 0;
 
 			if (name && in_subset(sets, cached->subset, phase))
-				place(sets, spec, &match->plan, phase, placed);
+				place(sets, spec, &match->plan, phase, chains);
 		}
 		phase_matches_free(&matches);
 	}
@@ -274,81 +230,22 @@ static bool resolve_all(struct probe_sets *sets, struct binary *binary,
 	return has_phase;
 }
 
-static int compare_probes(const struct placed_site *a, const struct placed_site *b)
-{
-	return COMPARE(a->planned.address, b->planned.address)
-		       ?: COMPARE(a->planned.kind == PROBE_RETURN, b->planned.kind == PROBE_RETURN);
-}
-
-static int compare_placed(const void *left, const void *right)
-{
-	const struct placed_site *a = left, *b = right;
-
-	return compare_probes(a, b) ?: COMPARE(a->turn, b->turn) ?: COMPARE(a->order, b->order);
-}
-
-/* BPF would run only some of the sites of a longer chain. They are sorted. */
-static bool check_chains(const placed_sites_t *placed, struct error *err)
-{
-	for (size_t i = MAX_SITES_AT_ONE_ADDRESS; i < placed->count; i++) {
-		if (compare_probes(&placed->items[i - MAX_SITES_AT_ONE_ADDRESS], &placed->items[i]))
-			continue;
-		error_set(err, 0, "the phases need more than %d probe sites at one instruction",
-			  MAX_SITES_AT_ONE_ADDRESS);
-		return error_advise(err,
-				    "name each function less often, or split one phase with by=");
-	}
-	return true;
-}
-
-/* Chains the sites that share a probe, and hands them to BPF. */
-static bool install(struct probe_sets *sets, struct cached_set *cached, placed_sites_t *placed,
-		    struct error *err)
-{
-	vec_sort(placed, compare_placed);
-	if (!check_chains(placed, err))
-		return false;
-	cached->first_site = sets->last_site + 1;
-	vec_each(next, placed) {
-		struct planned_site *planned = &next->planned;
-		u32 number = ++sets->last_site;
-		typeof(*cached->set.points) *points =
-			&cached->set.points[planned->kind == PROBE_RETURN];
-
-		if (next > placed->items && !compare_probes(next - 1, next))
-			planned->site.cost_ns = 0;
-		else
-			vec_push(points,
-				 (struct probe_point){ planned->address, .cookie = number });
-		/* A function's site can land on the nop of a USDT probe, and act before it. */
-		if (planned->semaphore)
-			vec_last(points)->semaphore = planned->semaphore;
-		if (next < vec_last(placed) && !compare_probes(next, next + 1))
-			planned->site.next = number + 1;
-		if (!planned->site.phase || !bpf_hash_put(capture_bpf(sets->capture)->maps.sites,
-							  &number, &planned->site)) {
-			error_set(err, 0, "the phases need more than %d probe sites", MAX_SITES);
-			return error_advise(err, "narrow the wildcards, or name the OBJECT");
-		}
-		cached->site_count++;
-	}
-	return true;
-}
-
 static struct cached_set *build(struct probe_sets *sets, struct object *object,
 				struct file_probes *file, struct cached_set request)
 {
 	struct cached_set *cached = xmemdup(&request, sizeof(request), sizeof(request));
-	scoped_vec placed_sites_t placed = {};
+	scoped_vec struct site_chains chains = {};
 	struct error err;
 
 	cached->rules.refused = file->refused.items;
 	cached->rules.refused_count = file->refused.count;
-	file->has_no_phase = !resolve_all(sets, object_binary(object), cached, &placed);
-	if (!install(sets, cached, &placed, &err)) {
+	file->has_no_phase = !resolve_all(sets, object_binary(object), cached, &chains);
+	cached->set.first_site = sets->last_site + 1;
+	if (!site_chains_install(&chains, capture_bpf(sets->capture), &cached->set, &err)) {
 		capture_abort(sets->capture, &err);
-		cached->set.points[0].count = 0;
+		probe_set_free_groups(&cached->set);
 	}
+	sets->last_site += cached->set.site_count;
 	vec_push(&file->sets, cached);
 	return cached;
 }
@@ -369,7 +266,7 @@ struct probe_set *probe_sets_get(struct probe_sets *sets, struct object *object,
 	found = found
 			?: build(sets, object, file,
 				 (struct cached_set){ .rules = rules, .subset = subset });
-	if (!found->set.points[0].count)
+	if (!found->set.groups.count)
 		return NULL;
 	found->users++;
 	return &found->set;

@@ -2,18 +2,13 @@
 #pragma once
 
 #include "capture/source.h"
-#include "probe/attach/attach.h"
+#include "capture/spans/site_chains.h"
 #include "probe/resolve/resolve.h"
 
 /* Which of a file's phases a set is for. */
 struct phase_subset {
 	u32 list;    /* From probe_sets_add_list(), or 0 for the empty list. */
 	u32 in_list; /* Those in it, or else all others. */
-};
-
-struct probe_set {
-	/* Entry probes, then return probes. A point's cookie is its first site. */
-	VEC(struct probe_point) points[2];
 };
 
 struct probe_sets;

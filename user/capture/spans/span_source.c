@@ -77,10 +77,13 @@ static void spans_configure(struct source *source, struct phasetrace_bpf *bpf)
 		struct bpf_map *map;
 		u32 entries;
 	} sizes[] = {
+		{ bpf->maps.first_sites, FIRST_SITES },
 		{ bpf->maps.sites, MAX_SITES },
 		{ bpf->maps.attachments, MAX_ATTACHMENTS },
 		{ bpf->maps.open_spans, MAX_OPEN_SPANS },
-		{ bpf->maps.contexts, MAX_CONTEXTS },
+		{ bpf->maps.pair_depths, MAX_CONTEXTS },
+		{ bpf->maps.goroutines, MAX_CONTEXTS },
+		{ bpf->maps.goroutines_front, FRONT_SLOTS },
 		{ bpf->maps.open_spans_front, FRONT_SLOTS },
 		{ bpf->maps.totals, MAX_TOTALS },
 		{ bpf->maps.totals_front, FRONT_SLOTS },
@@ -96,7 +99,8 @@ static void spans_configure(struct source *source, struct phasetrace_bpf *bpf)
 
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
 		bpf_map__set_max_entries(sizes[i].map, sizes[i].entries);
-	bpf_enable(bpf->progs.on_site);
+	bpf_enable(bpf->progs.on_sites);
+	bpf_enable(bpf->progs.on_lone_site);
 	vec_each(spec, spans->settings.phases)
 		bpf->rodata->has_slow_calls |= spec->slow_ns != 0;
 	if (bpf->rodata->has_slow_calls)

@@ -169,14 +169,18 @@ static bool sweep_span(void *context, const void *key_bytes, const void *value)
 void summaries_sweep(struct summaries *summaries, bool every_process, u64 now_ns)
 {
 	struct phasetrace_bpf *bpf = capture_bpf(summaries->capture);
-	const struct bpf_map *others[] = { bpf->maps.contexts, bpf->maps.open_cycles,
-					   bpf->maps.probe_costs, bpf->maps.cost_alarms };
+	const struct bpf_map *others[] = { bpf->maps.goroutines, bpf->maps.pair_depths,
+					   bpf->maps.open_cycles, bpf->maps.probe_costs,
+					   bpf->maps.cost_alarms };
 
 	summaries->now_ns = now_ns;
 	summaries->every_process = every_process;
 	bpf_front_scan(bpf->maps.open_spans_front, sweep_span, summaries);
 	bpf_hash_scan(bpf->maps.open_spans, sweep_span, summaries);
-	for (size_t i = 0; !every_process && i < ARRAY_SIZE(others); i++)
+	if (every_process)
+		return;
+	bpf_front_scan(bpf->maps.goroutines_front, is_swept, summaries);
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
 		bpf_hash_scan(others[i], is_swept, summaries);
 }
 

@@ -48,7 +48,12 @@ void placement_add_at(struct function_plan *plan, const struct instruction *inst
 void placement_add(const struct placement *placement, struct function_plan *plan, u32 node,
 		   const struct site *site, double hits)
 {
-	placement_add_at(plan, &flow_node(placement->graph, node)->instruction, site, hits);
+	const struct flow_graph *graph = placement->graph;
+
+	placement_add_at(plan, &flow_node(graph, node)->instruction, site, hits);
+	vec_last(&plan->sites)->site.follows_entry =
+		site->role == SITE_EXIT &&
+		flow_node(graph, node)->part == flow_node(graph, ENTRY_NODE)->part;
 }
 
 void placement_add_trampoline(const struct placement *placement, struct function_plan *plan,

@@ -101,6 +101,8 @@ static void resolve_call(const struct resolver *resolver, const struct found_fun
 	vec_each(planned, &match->plan.sites) {
 		if (function->continues && planned->site.role == SITE_ENTER)
 			planned->site.flags |= SITE_CONTINUES;
+		/* Such an entry may open no span, and so leave an abandoned one in its place. */
+		planned->site.follows_entry &= !function->continues;
 	}
 }
 
