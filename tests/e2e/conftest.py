@@ -26,6 +26,12 @@ def stage(tmp_path):
 
 
 @pytest.fixture
+def path(tmp_path):
+    """Where a test keeps its recording."""
+    return tmp_path / "run.ptr"
+
+
+@pytest.fixture
 def public():
     """A directory that any user may write to, with a copy of phasetrace."""
     with tempfile.TemporaryDirectory() as directory:

@@ -84,6 +84,11 @@ def trace(subcommand, *arguments, **options):
         return Trace(json.loads(Path(report.name).read_text()), result.stdout, result.stderr)
 
 
+def report_of(*arguments):
+    """The JSON report of recordings. Options may come first."""
+    return json.loads(run("report", "--format", "json", *arguments).stdout)
+
+
 def parse_folded(text):
     """Returns (frames, count) pairs. The first frame is the process."""
     lines = [line.rsplit(" ", 1) for line in text.splitlines()]

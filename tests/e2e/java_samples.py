@@ -3,11 +3,11 @@
 import functools
 import re
 import struct
-import subprocess
 import zlib
 from collections import Counter, defaultdict
 from types import SimpleNamespace
 
+from harness import output_of
 from synthetic import MAGIC, SCHEMA
 
 KINDS = ["native", "kernel", "native inlined", "jit", "marker", "interpreted", "c1", "c2",
@@ -125,7 +125,7 @@ def calls_in(javap_output):
 
 def disassemble(jdk, *classes):
     command = [jdk.tool("javap"), "-J-XX:TieredStopAtLevel=1", "-c", "-p", "-s", *classes]
-    return calls_in(subprocess.run(command, capture_output=True, text=True, check=True).stdout)
+    return calls_in(output_of(*command))
 
 
 def impossible_calls(samples, calls):

@@ -2,9 +2,10 @@
 
 import json
 import re
-import subprocess
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+
+from harness import output_of
 
 LINE = re.compile(r"\[([\w,]+) *\] (?:GC\((\d+)\) )?(.*)")
 NUMBER = r"-?[\d.]+"
@@ -147,9 +148,8 @@ def jfr_flag(directory, events):
 
 def jfr_events(jdk, directory):
     """Returns the fields of the recorded events, by their short name."""
-    printed = subprocess.run(
-        [jdk.tool("jfr"), "-J-XX:TieredStopAtLevel=1", "print", "--json", directory / "flight.jfr"],
-        capture_output=True, check=True).stdout
+    printed = output_of(jdk.tool("jfr"), "-J-XX:TieredStopAtLevel=1", "print", "--json",
+                        directory / "flight.jfr")
     events = defaultdict(list)
     for event in json.loads(printed)["recording"]["events"]:
         events[event["type"].removeprefix("jdk.")].append(event["values"])

@@ -1,6 +1,5 @@
 """Samples a command, and gives its stacks in a form that is easy to assert on."""
 
-import json
 import os
 import signal
 import tempfile
@@ -8,7 +7,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from harness import TIMEOUT, attached, parse_folded, run, started
+from harness import TIMEOUT, attached, parse_folded, report_of, run, started
 
 ENTRY_POINTS = {"_start", "_dl_start_user", "clone", "clone3", "__clone", "runtime.goexit"}
 ANY_ENTRY_POINT = object()
@@ -22,7 +21,7 @@ class Profile:
 
     @classmethod
     def read(cls, recording, stdout=""):
-        report = json.loads(run("report", "--format", "json", recording).stdout)
+        report = report_of(recording)
         folded = run("report", "--format", "folded", recording).stdout
         return cls(report, parse_folded(folded), stdout)
 

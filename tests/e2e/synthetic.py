@@ -5,7 +5,7 @@ import re
 import struct
 import zlib
 
-from harness import ROOT, run
+from harness import ROOT, report_of, run
 
 MS = 1_000_000
 SECOND = 1_000_000_000
@@ -166,7 +166,7 @@ def validate(document, schema_name):
 
 def report(*arguments):
     """The JSON report of recordings, which must fit its schema."""
-    document = json.loads(run("report", "--format", "json", *arguments).stdout)
+    document = report_of(*arguments)
     validate(document, "report")
     return document
 

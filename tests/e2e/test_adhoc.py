@@ -1,11 +1,10 @@
 """Attributes, pairs of points, USDT probes and phase files."""
 
 import re
-import subprocess
 
 import pytest
 
-from harness import program, run, trace
+from harness import output_of, program, run, trace
 
 ROUNDS = 12
 
@@ -77,8 +76,8 @@ def test_pairs_of_entries_and_returns():
 
 
 def test_a_point_inside_a_function_must_begin_an_instruction():
-    listing = subprocess.run(["objdump", "--disassemble=open_section", "--no-show-raw-insn",
-                              program("operands.c")], capture_output=True, text=True).stdout
+    listing = output_of("objdump", "--disassemble=open_section", "--no-show-raw-insn",
+                        program("operands.c"))
     first, second = [int(at, 16) for at in re.findall(r"^ +(\w+):", listing, re.MULTILINE)[:2]]
     assert second - first > 1
     found = counts(f"a=open_section+{second - first}..close_section",

@@ -1,6 +1,5 @@
 """Threads that are parked at known places, against what the JVM itself says of them."""
 
-import json
 import re
 import signal
 import subprocess
@@ -8,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from harness import TIMEOUT, attached, program, run, started, wait_until
+from harness import TIMEOUT, attached, output_of, program, report_of, run, started, wait_until
 from java_samples import COMPLETE, KINDS, frames, functions, java_frames, payload_of, read_events
 from sampling import ENTRY_POINTS
 from synthetic import validate
@@ -23,8 +22,7 @@ FLAGS = ["-Xbatch", "-XX:+UseSerialGC", "-XX:MaxJavaStackTraceDepth=2000",
 
 def thread_dump(jdk, pid):
     """Each thread's frames as (method, line), by the ASCII beginning of its name."""
-    dump = subprocess.run([jdk.tool("jcmd"), "-J-Xint", str(pid), "Thread.print"], check=True,
-                          capture_output=True, errors="replace", timeout=TIMEOUT).stdout
+    dump = output_of(jdk.tool("jcmd"), "-J-Xint", pid, "Thread.print", errors="replace")
     return {
         re.match(r'"([ !#-~]*)', part)[1]: [
             (plain_name(method), int(line or 0))
@@ -60,7 +58,7 @@ def parked(jdk, tmp_path_factory):
             assert collector.wait(TIMEOUT) == 0
     waits = {wait.thread.name: wait for wait in read_events(recording)["wait"]
              if "Parked.rest" in functions(wait.stack)}
-    report = json.loads(run("report", "--format", "json", recording).stdout)
+    report = report_of(recording)
     return SimpleNamespace(dump=dump, waits=waits, report=report, recording=recording)
 
 

@@ -17,11 +17,6 @@ BUSY = ["/usr/bin/python3", "-c",
 
 
 @pytest.fixture
-def path(tmp_path):
-    return tmp_path / "run.ptr"
-
-
-@pytest.fixture
 def ten_seconds(path):
     made = Recording(sample_event="cpu-clock")
     for second in range(10):

@@ -20,11 +20,6 @@ FRAME_KERNEL = 1
 HOSTILE = ["\x1b[2Jclear", 'quo"te\\', "semi;colon", "two\nlines", "=cmd()", "<b>", "日本語"]
 
 
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "run.ptr"
-
-
 def folded(*arguments):
     lines = parse_folded(run("report", "--format", "folded", *arguments).stdout)
     stacks = {";".join(frames): count for frames, count in lines}

@@ -10,11 +10,6 @@ from synthetic import (FROM_RUNTIME, MS, ROW_COUNT, ROW_INSTANT, ROW_SERIAL, SEC
                        named, report, text)
 
 
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "run.ptr"
-
-
 def table(cycle):
     """Each row's name, indented by its depth, and its values in milliseconds or items."""
     return [

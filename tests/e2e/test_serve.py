@@ -14,7 +14,7 @@ import urllib.request
 
 import pytest
 
-from harness import program, run, started, wait_until
+from harness import program, report_of, run, started, wait_until
 from jdks import DEBIAN
 from server import serving
 
@@ -56,10 +56,6 @@ def prometheus(folder, servers):
                  f"--storage.tsdb.path={folder}/data", f"--web.listen-address={address}",
                  stderr=subprocess.DEVNULL):
         yield ask
-
-
-def report_of(recording):
-    return json.loads(run("report", "--format", "json", recording).stdout)
 
 
 def test_prometheus_gets_counts_and_p99_over_two_collectors(tmp_path):
