@@ -114,12 +114,19 @@ void near_matches_free(struct near_matches *near)
 	free(near->wanted);
 }
 
+/* Of two that are equally close, the shorter adds less to what was typed. */
+static bool is_nearer(const char *name, u32 distance, const struct near_match *other)
+{
+	return (COMPARE(distance, other->distance) ?: COMPARE(strlen(name), strlen(other->name))) <
+	       0;
+}
+
 void near_matches_offer(struct near_matches *near, const char *name)
 {
 	u32 distance = distance_to(near, name);
 	size_t place = 0;
 
-	for (; place < near->count && near->best[place].distance <= distance; place++) {
+	for (; place < near->count && !is_nearer(name, distance, &near->best[place]); place++) {
 		if (text_equal(near->best[place].name, name))
 			return;
 	}
