@@ -146,6 +146,8 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 SEC("tp_btf/sched_process_exec")
 int BPF_PROG(on_exec, struct task_struct *task)
 {
+	/* First, or a sample in between could announce a thread before its new process. */
+	current_thread();
 	begin_process(PROCESS_EXECUTED, task, process_id(visible_pid(task)));
 	/* Last, or a sample in between would tie the thread to the old program again. */
 	forget_thread(task);
