@@ -58,6 +58,7 @@ struct gc_timers {
 	u64 vtables[ARRAY_SIZE(tracers)];
 	u32 causes[MAX_CAUSES];
 	u64 origin_ns;
+	bool has_seen_id; /* Of a pause with a table. */
 };
 
 /* A probe fires after the JVM has read its clock, so the least difference is the truest. */
@@ -115,6 +116,15 @@ static const struct tracer *find_tracer(const struct gc_timers *timers, u64 vtab
 	return &tracers[i];
 }
 
+/* With the record of its id lost, a report would make one up, which is another pause's. */
+static bool lost_its_id(struct gc_timers *timers, const struct collection *collection)
+{
+	if (!collection->is_pause || !collection->has_times)
+		return false;
+	timers->has_seen_id |= collection->id != 0;
+	return timers->has_seen_id && !collection->id;
+}
+
 static void on_start(void *self, const struct hit *hit)
 {
 	struct gc_timers *timers = self;
@@ -136,6 +146,8 @@ static void on_start(void *self, const struct hit *hit)
 	};
 
 	collection.start_ns = time_in(&collection, hit);
+	if (lost_its_id(timers, &collection))
+		collection.name = 0;
 	if (collection.key)
 		collections_add(jvm->collections, collection);
 	if (!collection.is_pause && timers->last_ids.count < MAX_TIMERS)
