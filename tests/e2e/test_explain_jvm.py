@@ -45,6 +45,7 @@ def test_a_pause_that_a_competing_process_disturbs(tmp_path):
     assert (finding["cause"], finding["tid"], finding["cpu"]) == ("runqueue", tid, 1)
 
 
+@pytest.mark.unsanitized("needs both CPUs to itself")
 def test_a_pause_that_one_long_list_unbalances(tmp_path):
     report, _ = explain(tmp_path, "list", G1)
     finding = next(finding for finding in report["findings"] if finding["cause"] != "runqueue")

@@ -85,6 +85,7 @@ def test_several_running_jvms_are_kept_apart(jdk, tmp_path):
         assert_tables_equal(tabled(report, second.pid), logs[1], 3)
 
 
+@pytest.mark.unsanitized("checks the JVM")
 def test_a_hundred_attachments_leave_a_busy_jvm_healthy():
     def attach_and_detach(round_):
         arguments = ["jvm", "--compiler-phases", "--inlining", "-d", "30ms", "-p", server.pid]

@@ -36,6 +36,7 @@ def test_names_and_branches():
     assert f"{unnamed} spans count under their phase's own name" in notes(report)
 
 
+@pytest.mark.unsanitized("checks a BPF map")
 def test_spans_open_at_once():
     report = trace("time", "p=begin..end,key=arg0", "--", excess(), "overlap", 263_000).report
     assert calls(report) == [(262_144, 0)]

@@ -50,7 +50,8 @@ def busy_family():
     return ["sh", "-c", '"$@"; echo status $?', "sh", actor(), *script]
 
 
-@pytest.mark.parametrize("victim", ["collector", "keeper"])
+@pytest.mark.parametrize("victim", [
+    pytest.param("collector", marks=pytest.mark.unsanitized("checks the target")), "keeper"])
 def test_sigkill_at_random_moments_leaves_a_command_unharmed(victim):
     expected = outcome(*busy_family(), input=b"x")[1].split()[1:]
     chance = random.Random(victim)
@@ -70,6 +71,7 @@ def test_sigkill_at_random_moments_leaves_a_command_unharmed(victim):
             assert victim == "collector" or collector.wait(harness.TIMEOUT) == 0
 
 
+@pytest.mark.unsanitized("checks the target")
 def test_sigkill_at_random_moments_leaves_a_running_process_unharmed(stage):
     chance = random.Random(1)
     script = "pause enclose [ repeat 300 [ enclose [ work 100 ] fork [ work 1 ] ] ] pause"
