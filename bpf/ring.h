@@ -11,8 +11,7 @@ extern __u64 lost_events;
 extern __u64 ring_refusals;
 
 enum urgency {
-	/* Read at the next tick, or once the ring is a quarter full. Refused when it is nearly
-	 * full. */
+	/* Read at the next tick, or at a quarter full. Refused when the ring is nearly full. */
 	SEND_BULK,
 	/* The same, but it wakes the collector. */
 	SEND_BULK_NOW,

@@ -63,8 +63,7 @@ static bool send_thread(enum record_kind kind, const struct thread_state *thread
 	};
 
 	__builtin_memcpy(record.comm, thread->comm, COMM_BYTES);
-	/* A name that fills comm may have been cut. A runtime has the rest while the thread lives.
-	 */
+	/* A name that fills comm may be cut. A runtime has the rest while the thread lives. */
 	return ring_send(&record, sizeof(record),
 			 kind == RECORD_THREAD && record.comm[COMM_BYTES - 2] ? SEND_VITAL_NOW
 									      : SEND_VITAL);
@@ -135,8 +134,7 @@ static void begin_process(enum process_change change, struct task_struct *task, 
 SEC("tp_btf/sched_process_fork")
 int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 {
-	/* Under load an entry can outlast on_free(), and its key is the address of this new task.
-	 */
+	/* Under load an entry can outlast on_free(), and this new task reuse its key. */
 	forget_thread(child);
 	if (child->pid == child->tgid)
 		begin_process(PROCESS_FORKED, child, process_id(visible_pid(parent)));

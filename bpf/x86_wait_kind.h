@@ -63,8 +63,7 @@ static __always_inline enum wait_kind blocked_on(struct task_struct *task, __u32
 	case SYS_waitid:
 		return WAIT_OTHER;
 	default:
-		/* Other calls wait for a descriptor, unless it is for one of the kernel's own
-		 * locks. */
+		/* Other calls wait for a descriptor, or for one of the kernel's own locks. */
 		return for_device || interruptible ? WAIT_IO : WAIT_OTHER;
 	}
 }

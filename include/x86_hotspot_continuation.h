@@ -36,8 +36,7 @@ WALK_FUNCTION int x86_enter_carrier(struct walker *walker)
 				     0);
 }
 
-/* Moves to the newest frame of the chunk that a field refers to, or past the last to the carrier.
- */
+/* Moves to the newest frame of the chunk in a field, or past the last chunk to the carrier. */
 WALK_FUNCTION int x86_enter_chunk(struct walker *walker, __u64 field)
 {
 	if (!walker)

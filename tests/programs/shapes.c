@@ -1,5 +1,4 @@
-/* Functions whose control flow misleads probes. Each is called ROUNDS times, unless it says more.
- */
+/* Functions whose control flow misleads probes. Each is called ROUNDS times, unless noted. */
 #include <alloca.h>
 #include <stdio.h>
 #include <stdlib.h>

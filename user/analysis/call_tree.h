@@ -6,8 +6,7 @@
 struct call_node {
 	struct outline outline;
 	u32 name;  /* A string: the function, or the label of a root. 0 where there was no stack. */
-	u32 frame; /* The first that was merged into it. 0 for a root, or where there is no stack.
-		    */
+	u32 frame; /* The first that was merged into it. 0 for a root, or with no stack. */
 	u64 self, total;
 	u64 baseline_self, baseline_total; /* In the run that this one is compared with. */
 };

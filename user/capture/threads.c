@@ -179,8 +179,7 @@ static bool handle_state(void *context, const void *key, const void *value)
 	};
 
 	memcpy(record.comm, state->comm, COMM_BYTES);
-	/* An announced thread that we do not know has its record, and its process's, in the ring.
-	 */
+	/* An announced thread that we do not know is in the ring, as is its process. */
 	if (!state->announced || find(context, state->id))
 		threads_handle(context, &record);
 	return false;

@@ -110,8 +110,7 @@ char *cgroup_container_of(const char *path)
 {
 	const char *id = NULL;
 
-	/* Docker, containerd, CRI-O and Podman all put the id in the path. The last is innermost.
-	 */
+	/* Docker, containerd, CRI-O and Podman put the id in the path. The last is innermost. */
 	for (size_t digits; *path; path += MAX(digits, 1)) {
 		digits = strspn(path, "0123456789abcdef");
 		if (digits == CONTAINER_ID_DIGITS)

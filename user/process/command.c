@@ -16,8 +16,7 @@ enum {
 struct command {
 	const char *name;
 	int pid;
-	/* The child sends a byte when it is ready, and is released by one. Then only exec's errno.
-	 */
+	/* The child sends a byte when ready, and is released by one. Then only exec's errno. */
 	int socket;
 	bool released;
 	bool exited;

@@ -95,8 +95,7 @@ static void on_signal(int socket, int tid, int signal)
 		hold(socket, (struct hold){ tid, HOLD_ASKED, signal == SIGSTOP });
 		return;
 	}
-	/* Only a traced thread is woken by a signal that it ignores, and epoll_wait() would fail.
-	 */
+	/* An ignored signal wakes only a traced thread, and would make its epoll_wait() fail. */
 	if (syscall_was_interrupted(tid) && is_ignored(tid, signal))
 		syscall_restart(tid);
 	resume(tid, signal);

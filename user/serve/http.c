@@ -257,8 +257,7 @@ void http_run(void *self)
 	if (now_ns - http->page_ns > PAGE_LIFETIME_NS)
 		free(take(http->page.bytes));
 	resume_until(http, now_ns - DELIVERY_NS);
-	/* Its epoll is edge-triggered, so work that is left over will not make it readable again.
-	 */
+	/* Its epoll is edge-triggered, so leftover work will not make it readable again. */
 	for (int turn = 0; turn < MAX_CONNECTIONS; turn++)
 		if (!MHD_run(http->daemon) || !MHD_get_timeout(http->daemon, &wait_ms) || wait_ms)
 			break;

@@ -130,8 +130,7 @@ struct suspects suspects_find(const struct subject *subject, const struct inquir
 		read_path(catalog, stack->key[0], &path);
 
 		size_t depth = depth_in_phase(&path, catalog, subject->name);
-		/* With nothing to compare, and no phase to cut at, only the leaf's side tells
-		 * anything. */
+		/* With nothing to compare and no phase to cut at, only the leaf's side tells. */
 		bool can_branch = usual.total_ns || depth < path.count;
 
 		for (size_t i = can_branch ? depth : 0; i--;) {

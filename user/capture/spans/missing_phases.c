@@ -34,8 +34,7 @@ static bool can_map_more_code(struct binary *binary)
 		"system",	    "wordexp",	    "posix_spawn", "posix_spawnp",
 		"syscall.forkExec", "syscall.Exec",
 	};
-	/* libc defines them all, so a definition counts only in a program that is linked
-	 * statically. */
+	/* libc defines them all, so a definition counts only in a static program. */
 	bool is_program = !binary_soname(binary) && binary_path(binary)[0] == '/';
 
 	for (size_t i = 0; i < ARRAY_SIZE(loaders); i++)
