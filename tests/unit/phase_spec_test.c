@@ -198,6 +198,15 @@ static void near_matches_come_closest_first(void **state)
 			    "did you mean Zip::deflate, defalte, inflate or deflate_stored?");
 }
 
+static void a_wildcard_is_near_the_members_of_its_scope(void **state)
+{
+	scoped(near_matches_free) struct near_matches near = near_matches_for("Parser::*");
+
+	near_matches_offer_symbol(&near, "_ZN4shop6Parser4nextEv", false);
+	assert_int_equal(near.count, 1);
+	assert_string_equal(near.best[0].name, "shop::Parser::next");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -208,6 +217,7 @@ int main(void)
 		cmocka_unit_test(the_cycle_is_an_existing_phase_or_a_new_one),
 		cmocka_unit_test(patterns),
 		cmocka_unit_test(near_matches_come_closest_first),
+		cmocka_unit_test(a_wildcard_is_near_the_members_of_its_scope),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -61,8 +61,10 @@ bool file_set_add_process(struct file_set *files, u32 pid, struct error *err)
 {
 	struct visit visit = { files, proc_live_tid(pid, 0) ?: pid };
 
-	return proc_visit_code(visit.tid, add_mapping, &visit) ||
-	       error_set(err, errno, "cannot read the mappings of process %u", pid);
+	if (proc_visit_code(visit.tid, add_mapping, &visit))
+		return true;
+	error_set(err, errno, "cannot read the mappings of process %u", pid);
+	return err->cause == EACCES && error_advise(err, "run as root, or as that process's user");
 }
 
 static char *find_on_path(const char *command)

@@ -33,6 +33,9 @@ static char *comparable(const char *name)
 				*out++ = tolower((u8)*letter);
 		}
 	}
+	/* What is left of `Parser::*` is the name of its scope. */
+	while (out > simple && strchr(":.", out[-1]))
+		out--;
 	*out = '\0';
 	return simple;
 }
