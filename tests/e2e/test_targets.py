@@ -238,6 +238,11 @@ def test_a_name_pattern_selects_old_and_new_processes(stage):
     assert {row["pid"] for row in trace.report["processes"]} == set(expected)
 
 
+def test_a_name_that_no_process_has_is_noted(stage):
+    collector = stage.collector("sample", "--name", "misspelt", inside=stage.namespace())
+    assert "No process matched" in " ".join(collector.stop().report["quality"]["notes"])
+
+
 def test_a_process_that_takes_a_matching_name_is_selected_from_then_on(stage):
     inside = stage.namespace()
     script = "pause work 1 name worker-3 pause work 20"

@@ -260,6 +260,9 @@ static void finish(struct capture *capture)
 
 	stop(capture);
 	collect(capture, end.time_ns);
+	if (target_is_narrowed(capture->settings.target) &&
+	    !processes_matched_any(capture->processes))
+		stream_note(capture->stream, "No process matched: check the name, or the cgroup.");
 	vec_each(source, &capture->sources)
 		if ((*source)->finish && !(*source)->finish(*source, &err))
 			capture_abort(capture, &err);

@@ -159,6 +159,7 @@ void tracee_select_if_matching(struct processes *processes, struct tracee *trace
 	u32 id = tracee->process.id;
 
 	tracee->selected |= matches;
+	processes->selected_any |= matches;
 	tracee->has_left = tracee->selected && !matches;
 	/* What it did before it left belongs to the cgroup that it was in. */
 	if (memberships && !tracee->has_left) {
@@ -284,6 +285,11 @@ void processes_reap(struct processes *processes, u64 now_ns)
 	forget(processes, false);
 	objects_evict(processes->objects, now_ns, processes->listener.object_gone,
 		      processes->listener.context);
+}
+
+bool processes_matched_any(const struct processes *processes)
+{
+	return processes->selected_any;
 }
 
 void processes_forget_all(struct processes *processes)

@@ -40,6 +40,9 @@ void processes_repair(struct processes *processes);
 void processes_reap(struct processes *processes, u64 now_ns);
 void processes_forget_all(struct processes *processes);
 
+/* Whether any process has been part of the target. */
+bool processes_matched_any(const struct processes *processes);
+
 /* These two also find processes that are followed only in case they come to match the target. */
 struct process *processes_by_id(struct processes *processes, u32 id);
 struct process *processes_by_pid(struct processes *processes, u32 pid);

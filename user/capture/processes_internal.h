@@ -32,6 +32,7 @@ struct processes {
 	struct table by_pid; /* The latest to have each. */
 	VEC(u32) changed_ids;
 	u64 repaired_losses;
+	bool selected_any;
 	bool mappings_lost;
 	bool noted_unopened;
 	u32 host;

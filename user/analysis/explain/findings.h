@@ -29,9 +29,9 @@ struct finding {
 	u64 cpu;			      /* OPTIONAL: the one that most of it was on. */
 	u32 functions[FINDING_MAX_FUNCTIONS]; /* Strings, the most telling first. */
 	u32 function_count;
-	u32 separate_count; /* How many of the first are different places, not each other's callers.
-			     */
-	u32 stack;	    /* The heaviest. */
+	/* How many of the first are different places, and not each other's callers. */
+	u32 separate_count;
+	u32 stack; /* The heaviest. */
 };
 
 struct finding_list {
