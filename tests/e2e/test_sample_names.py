@@ -3,12 +3,14 @@
 import os
 import re
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
 
-from harness import PROGRAMS, output_of, program
+from harness import PROGRAMS, output_of, program, started
 from sampling import sample
+from stage import samples_in
 
 MAIN = ("_start", "main")
 
@@ -23,6 +25,23 @@ def test_a_short_process_that_deletes_its_binary(tmp_path):
     assert not path.exists()
     profile.assert_callers("compare", *MAIN, "shape_qsort", at_least=5)
     assert profile.complete_share == 1
+
+
+def sample_unseen(stage, script):
+    """Returns the report and output of a script that is over before the collector can look."""
+    with started("sh", "-c", f"echo; read line; {script}; true") as shell:
+        shell.stdout.readline()
+        collector = stage.collector("sample", "-p", shell.pid)
+        collector.process.send_signal(signal.SIGSTOP)
+        os.waitpid(collector.pid, os.WUNTRACED)
+        output, _ = shell.communicate("\n")
+    collector.process.send_signal(signal.SIGCONT)
+    return collector.wait().report, output
+
+
+def test_a_process_that_is_gone_with_its_parent(stage):
+    report, _ = sample_unseen(stage, f"{program('stack_shapes.c')} qsort 100")
+    assert samples_in(report, "shape_qsort") > 0
 
 
 def test_a_binary_that_is_replaced(tmp_path):
@@ -109,6 +128,12 @@ def test_a_perf_map_outlives_its_process():
     profile.assert_callers("helper", *MAIN, "run_generated", at_least=1)
     assert all(frames[frames.index("helper") - 1].startswith("JS:")
                for frames, _ in profile.through("helper"))
+
+
+def test_the_perf_map_of_a_process_that_was_never_seen_alive(stage):
+    report, output = sample_unseen(stage, f"{program('jit_code.c')} file 100")
+    os.unlink(output.strip())
+    assert any(row["function"].startswith("JS:") for row in report["functions"])
 
 
 @pytest.mark.parametrize("kind", ["fifo", "symlink"])

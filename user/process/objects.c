@@ -143,10 +143,14 @@ static int open_through_thread(u32 tid, const struct mapped_file *file, const ch
 static int open_after_exit(struct objects *objects, u32 relative, const struct mapped_file *file,
 			   const char *path)
 {
-	scoped_fd by_path = proc_open_in_root(relative ?: (u32)getpid(), path);
+	const u32 roots[] = { relative, getpid() };
 
-	if (has_inode(by_path, file->inode))
-		return take_fd(&by_path);
+	for (size_t i = !relative; i < ARRAY_SIZE(roots); i++) {
+		scoped_fd by_path = proc_open_in_root(roots[i], path);
+
+		if (has_inode(by_path, file->inode))
+			return take_fd(&by_path);
+	}
 	table_each(struct held_object *, slot, &objects->by_identity) {
 		const struct held_object *held = *slot;
 

@@ -20,8 +20,8 @@ void objects_free(struct objects *objects); /* Accepts NULL. */
 
 /*
  * The mapping, with a reference to the very file that the thread maps, whatever its path leads to
- * by now. Once the thread is gone, that is looked for among the files we hold, and under the root
- * of `relative` (a pid, or 0).
+ * by now. Once the thread is gone, that is looked for under the root of `relative` (a pid, or 0),
+ * under ours, and among the files we hold.
  */
 struct mapping objects_open(struct objects *objects, u32 tid, u32 relative,
 			    const struct mapped_file *file);

@@ -39,11 +39,17 @@ static struct generating_process *find_or_add(struct generated_names *names,
 {
 	struct generating_process *generating = table_put(&names->processes, &process->id);
 
-	if (!generating->own_pid) {
-		scoped_free char *root = xasprintf("/proc/%u/root", process->live_tid);
+	if (generating->own_pid)
+		return generating;
 
-		generating->root = process->exited ? -1 : open(root, O_PATH | O_CLOEXEC);
-		generating->own_pid = process_own_pid(process);
+	scoped_free char *root = xasprintf("/proc/%u/root", process->live_tid);
+
+	generating->root = process->exited ? -1 : open(root, O_PATH | O_CLOEXEC);
+	generating->own_pid = process_own_pid(process);
+	/* It went before we could see its namespaces. Most processes share ours. */
+	if (generating->root < 0) {
+		generating->root = open("/", O_PATH | O_CLOEXEC);
+		generating->own_pid = process->pid;
 	}
 	return generating;
 }
