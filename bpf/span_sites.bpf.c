@@ -15,7 +15,6 @@ DEFINE_HASH(probe_costs, struct cost_key, __u64, 1);
 DEFINE_HASH(cost_alarms, __u32, __u64, 1);
 
 const volatile bool has_guard;
-const volatile bool has_slow_calls;
 
 /* Pairs of points on one thread nest, so their position is their depth. */
 __noinline int locate_pair(const struct site *site, struct hit *hit)
@@ -147,7 +146,17 @@ int on_sites(struct pt_regs *regs)
 	struct hit hit = hit_at(regs);
 
 	bpf_loop(MAX_SITES_AT_ONE_ADDRESS, run_next_site, &hit, 0);
-	if (has_slow_calls && hit.callers)
+	return 0;
+}
+
+/* It takes the place of the above for slow calls. The walker would double the time to load that. */
+SEC("uprobe.s")
+int on_slow_sites(struct pt_regs *regs)
+{
+	struct hit hit = hit_at(regs);
+
+	bpf_loop(MAX_SITES_AT_ONE_ADDRESS, run_next_site, &hit, 0);
+	if (hit.callers)
 		send_callers(regs, hit.callers - 1);
 	return 0;
 }

@@ -2,7 +2,7 @@
 
 BENCH ?= $(filter-out common,$(basename $(notdir $(sort $(wildcard tests/bench/*.py)))))
 
-BENCH_TOOLS := $(addprefix $(BUILD)/tests/bench/,empty.bpf.o empty_probes site_shares)
+BENCH_TOOLS := $(addprefix $(BUILD)/tests/bench/,empty.bpf.o empty_probes many_samples site_shares)
 
 .PHONY: bench
 bench: setup-build setup-test setup-bench

@@ -1,7 +1,6 @@
-"""Time added to a call of real library functions: phasetrace, bpftrace, and empty probes."""
+"""Time added to a call of real library functions: phasetrace, its peers, and empty probes."""
 
 import re
-import shutil
 import sys
 from collections import defaultdict
 from collections.abc import Iterable
@@ -9,11 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
 
-from common import (BUILD, FLOOR_TARGET, LIBRARIES, added_ns, at_most, bpftrace_timing,
-                    empty_probes, measure, phasetrace_timing, print_table, program)
+from common import (COPIES, FLOOR_TARGET, added_ns, at_most, bpftrace_timing, empty_probes,
+                    funclatency_timing, measure, own_copy, phasetrace_timing, print_table, program)
 
-# bpftrace's probes trap every process that maps a file, so the programs get copies of their own.
-COPIES = BUILD / "tests" / "bench" / "libraries"
 OWN_COPIES = f"-Wl,--disable-new-dtags,-rpath,{COPIES}"
 
 
@@ -34,10 +31,7 @@ LANGUAGES = [
 
 
 def private_copy(executable: Path, library: str) -> Path:
-    if library == executable.name:
-        return executable
-    COPIES.mkdir(parents=True, exist_ok=True)
-    return Path(shutil.copy(LIBRARIES / library, COPIES / library))
+    return executable if library == executable.name else own_copy(library)
 
 
 def short_name(symbol: str) -> str:
@@ -58,19 +52,22 @@ def run(language: Language) -> None:
     for library, symbol in cases:
         phase = f"{files[library]}:{symbol}"
         tracers = [empty_probes(phase), phasetrace_timing(phase),
-                   bpftrace_timing(files[library], symbol)]
+                   bpftrace_timing(files[library], symbol),
+                   funclatency_timing(files[library], symbol)]
         costs[short_name(symbol)] = [added_ns([executable, symbol], tracer) for tracer in tracers]
         by_library[library].append(costs[short_name(symbol)])
-    floor, ours, theirs = mean_of(costs.values())
+    floor, ours, bpftrace, funclatency = mean_of(costs.values())
     if len(by_library) > 1:
         costs |= {f"mean in {library}": mean_of(rows) for library, rows in by_library.items()}
-    costs["geometric mean"] = [floor, ours, theirs]
+    costs["geometric mean"] = [floor, ours, bpftrace, funclatency]
     print_table(
         f"{language.name}: ns added to a call",
-        ["function", "empty probes", "phasetrace", "bpftrace", "to empty", "to bpftrace"],
-        [*([name, *row, row[1] / row[0], row[1] / row[2]] for name, row in costs.items()),
-         ["target", "", "", "", at_most(ours / floor, FLOOR_TARGET),
-          at_most(ours / theirs, language.target)]])
+        ["function", "empty probes", "phasetrace", "bpftrace", "funclatency", "to empty",
+         "to bpftrace", "to funclatency"],
+        [*([name, *row, row[1] / row[0], row[1] / row[2], row[1] / row[3]]
+           for name, row in costs.items()),
+         ["target", "", "", "", "", at_most(ours / floor, FLOOR_TARGET),
+          at_most(ours / bpftrace, language.target)]])
 
 
 if __name__ == "__main__":

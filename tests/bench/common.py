@@ -20,6 +20,9 @@ BUILD: Path = _harness.BUILD
 PHASETRACE: Path = _harness.PHASETRACE
 TOOLS = BUILD / "tests" / "bench"
 LIBRARIES = Path("/usr/lib/x86_64-linux-gnu")
+# The peers' probes trap every process that maps a file, so the programs get copies of their own.
+COPIES = TOOLS / "libraries"
+FUNCLATENCY = "/usr/sbin/funclatency"
 FLOOR_TARGET = 1.15  # What a call may cost, against empty programs on the same sites.
 program: Callable[..., Path] = _harness.program
 started: Callable[..., AbstractContextManager["subprocess.Popen[str]"]] = _harness.started
@@ -69,15 +72,20 @@ def peer(name: str, variable: str = "") -> Path | None:
     return Path(path) if path else None
 
 
+def own_copy(library: str) -> Path:
+    COPIES.mkdir(parents=True, exist_ok=True)
+    return Path(shutil.copy(LIBRARIES / library, COPIES / library))
+
+
 # Traces a pid for the length of a with block.
 Tracer = Callable[[int], AbstractContextManager[object]]
 
 
 @contextmanager
-def _once_ready(*command: object) -> Iterator[None]:
+def _once_ready(*command: object, word: str = "ready") -> Iterator[None]:
     with started(*command) as tool:
         assert tool.stdout and tool.stderr
-        if "ready\n" not in tool.stdout:
+        if not any(line.startswith(word) for line in tool.stdout):
             raise RuntimeError(f"{command[0]} failed:\n{tool.stderr.read()}")
         yield
 
@@ -102,6 +110,11 @@ def bpftrace_timing(file: Path, symbol: str) -> Tracer:
     # It prints only once every probe is attached.
     script = latency_script(file, symbol) + ' interval:ms:100 { printf("ready\\n"); }'
     return lambda pid: _once_ready("bpftrace", "-B", "line", "-p", pid, "-e", script)
+
+
+def funclatency_timing(file: Path, symbol: str) -> Tracer:
+    """bcc's tool, in its libbpf build. It probes every process that maps the file."""
+    return lambda pid: _once_ready("stdbuf", "-oL", FUNCLATENCY, f"{file}:{symbol}", word="Tracing")
 
 
 def added_ns(command: Sequence[object], tracer: Tracer) -> float:

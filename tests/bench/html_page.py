@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from common import BUILD, PHASETRACE, ROOT, at_most, measure, print_table
+from common import PHASETRACE, TOOLS, at_most, measure, print_table
 
 SAMPLES = 10_000_000
 chromium = importlib.import_module("chromium")
@@ -32,11 +32,9 @@ def responses(html: Path) -> Iterator[Sequence[object]]:
 
 
 def main() -> None:
-    generator = BUILD / "tests/bench/many_samples"
-    measure("make", "-C", ROOT, f"BUILD={BUILD}", generator)
     with tempfile.TemporaryDirectory() as name:
         recording, html = Path(name, "run.ptr"), Path(name, "run.html")
-        measure(generator, SAMPLES, recording)
+        measure(TOOLS / "many_samples", SAMPLES, recording)
         measure(PHASETRACE, "report", "-o", html, recording)
         megabytes = html.stat().st_size / 1e6
         print_table("The HTML report of 10 million samples, in headless Chromium",

@@ -1,13 +1,12 @@
 """The time and memory of reports on big recordings, and folded output against `perf script`."""
 
 import json
-import os
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from common import BUILD, PHASETRACE, ROOT, at_most, fastest, measure, peer, print_table
+from common import PHASETRACE, TOOLS, at_most, fastest, measure, peer, print_table
 
 SMALL, LARGE = 1_000_000, 10_000_000
 RUNS = 2
@@ -26,12 +25,8 @@ def formats() -> list[str]:
 
 
 def scaling(directory: Path) -> Iterator[Sequence[object]]:
-    generator = BUILD / "tests/bench/many_samples"
-    # The dependency files name their targets as make first saw them, so spell them its way.
-    build = os.path.relpath(BUILD, ROOT)
-    measure("make", "-C", ROOT, f"BUILD={build}", f"{build}/tests/bench/many_samples")
     for count in SMALL, LARGE:
-        measure(generator, count, directory / str(count))
+        measure(TOOLS / "many_samples", count, directory / str(count))
     for name in formats():
         small, large = (
             fastest(RUNS, PHASETRACE, "report", "--format", name, "-o", "/dev/null",

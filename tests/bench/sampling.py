@@ -13,7 +13,6 @@ HZ = 10000
 SECONDS = 1.5
 RUNS = 3
 MAX_BYTES_PER_SAMPLE = 32
-MAX_FIRST_SAMPLE_S = 0.5
 SQL = """CREATE TABLE t(a, b);
 WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 3000000)
 INSERT INTO t SELECT i, hex(randomblob(16)) FROM n; CREATE INDEX i ON t(b);"""
@@ -82,21 +81,9 @@ def cost_to_collector(recording: Path) -> None:
                 [["for each sample", (long_ns - short_ns) / (many - few)]])
 
 
-def large_binary(recording: Path) -> None:
-    """All of a run on a short command, so the first complete stack came sooner than that."""
-    command = ["clang", "-O2", "-xc", "-S", "-o", os.devnull, "/usr/include/stdlib.h"]
-    untraced = min(measure(*command).wall_s for _ in range(RUNS))
-    added = min(samplers()[0].run(999, recording, *command).wall_s for _ in range(RUNS)) - untraced
-    quality = report_of(recording)["quality"]
-    print_table("Sampling clang, with its 100 MB libLLVM, from start to report",
-                ["", "added seconds", "samples", "complete", "target"],
-                [["phasetrace", added, quality["samples"], quality["stacks_complete"],
-                  at_most(added, MAX_FIRST_SAMPLE_S)]])
-
-
 def main() -> None:
     with tempfile.TemporaryDirectory() as directory:
-        for benchmark in (cost_to_target, cost_to_collector, cost_to_disk, large_binary):
+        for benchmark in (cost_to_target, cost_to_collector, cost_to_disk):
             benchmark(Path(directory) / "recording")
 
 

@@ -3,7 +3,7 @@
 import signal
 import time
 
-from common import (PHASETRACE, Usage, at_most, attached, fastest, latency_script, peer,
+from common import (FUNCLATENCY, PHASETRACE, Usage, at_most, attached, fastest, latency_script,
                     print_table, program, started)
 
 RUNS = 5
@@ -13,15 +13,10 @@ ATTACH_TARGET_S = 2
 DETACH_TARGET_S = 1
 
 
-def funclatency(function: str) -> Usage | None:
-    """bcc starts no command, so this is a run of one second, less that second."""
-    tool = peer("funclatency-bpfcc")
-    try:
-        usage = fastest(1, tool, "-d", 1, function) if tool else None
-    except RuntimeError:  # It compiles against the headers of the running kernel.
-        return None
-    if usage:
-        usage.wall_s -= 1
+def funclatency(function: str) -> Usage:
+    """It starts no command, so this is a run of one second, less that second."""
+    usage = fastest(RUNS, FUNCLATENCY, "-d", 1, function)
+    usage.wall_s -= 1
     return usage
 
 
@@ -36,9 +31,9 @@ def one_function() -> None:
     print_table(
         "Timing one function of a trivial command",
         ["", "phasetrace", "bpftrace", "funclatency", "to bpftrace", "target"],
-        [["wall ms", ours.wall_s * 1e3, bpftrace.wall_s * 1e3, bcc and bcc.wall_s * 1e3,
+        [["wall ms", ours.wall_s * 1e3, bpftrace.wall_s * 1e3, bcc.wall_s * 1e3,
           wall, at_most(wall, START_TARGET)],
-         ["peak MB", ours.peak_mb, bpftrace.peak_mb, bcc and bcc.peak_mb,
+         ["peak MB", ours.peak_mb, bpftrace.peak_mb, bcc.peak_mb,
           memory, at_most(memory, START_TARGET)]])
 
 

@@ -92,20 +92,19 @@ static bool run_traced(struct phasetrace_bpf *bpf, u32 *call_ns, struct error *e
 	return !cause || error_set(err, cause, "cannot start a thread");
 }
 
-bool probe_costs_measure(struct capture *capture, u32 *costs_ns, struct error *err)
+bool probe_costs_measure(struct capture *capture, u32 *costs_ns, struct probe_links *links,
+			 struct error *err)
 {
 	struct objects *objects = objects_new();
-	struct probe_links links = {};
 	struct mapping code;
 	u64 bias;
 
 	add_sites(capture_bpf(capture));
 
 	bool measured = own_code_find(objects, calibrate_return, &code, &bias, err) &&
-			attach(capture, &code, bias, &links, err) &&
+			attach(capture, &code, bias, links, err) &&
 			run_traced(capture_bpf(capture), costs_ns, err);
 
-	probes_remove(capture_attacher(capture), &links);
 	objects_free(objects);
 
 	/* Each call also had an emulated entry. */

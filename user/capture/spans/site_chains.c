@@ -79,15 +79,19 @@ bool site_store(struct phasetrace_bpf *bpf, u32 number, const struct site *site)
 			    site);
 }
 
+static const struct bpf_program *program_for(struct phasetrace_bpf *bpf, const struct site *first)
+{
+	if (!first->next && !first->slow_ns)
+		return bpf->progs.on_lone_site;
+	return bpf_program__autoload(bpf->progs.on_sites) ? bpf->progs.on_sites
+							  : bpf->progs.on_slow_sites;
+}
+
 /* For the probe whose first site this is. */
 static struct probe_group *group_for(struct probe_set *set, struct phasetrace_bpf *bpf,
 				     const struct planned_site *first)
 {
-	struct probe_group wanted = {
-		first->site.next || first->site.slow_ns ? bpf->progs.on_sites
-							: bpf->progs.on_lone_site,
-		first->kind == PROBE_RETURN,
-	};
+	struct probe_group wanted = { program_for(bpf, &first->site), first->kind == PROBE_RETURN };
 
 	vec_each(group, &set->groups)
 		if (group->program == wanted.program && group->on_return == wanted.on_return)

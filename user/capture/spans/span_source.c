@@ -38,6 +38,7 @@ struct span_source {
 	struct span_settings settings;
 	struct capture *capture;
 	u32 costs_ns[PROBE_KINDS];
+	struct probe_links calibration;
 	struct probe_sets *sets;
 	struct attachments *attachments;
 	struct summaries *summaries;
@@ -72,7 +73,8 @@ static bool is_guarded(const struct span_source *spans)
 static void spans_configure(struct source *source, struct phasetrace_bpf *bpf)
 {
 	struct span_source *spans = spans_of(source);
-	bool cycles = has_cycle(&spans->settings), guarded = is_guarded(spans);
+	bool cycles = has_cycle(&spans->settings), guarded = is_guarded(spans),
+	     has_slow_calls = false;
 	const struct {
 		struct bpf_map *map;
 		u32 entries;
@@ -99,11 +101,11 @@ static void spans_configure(struct source *source, struct phasetrace_bpf *bpf)
 
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
 		bpf_map__set_max_entries(sizes[i].map, sizes[i].entries);
-	bpf_enable(bpf->progs.on_sites);
 	bpf_enable(bpf->progs.on_lone_site);
 	vec_each(spec, spans->settings.phases)
-		bpf->rodata->has_slow_calls |= spec->slow_ns != 0;
-	if (bpf->rodata->has_slow_calls)
+		has_slow_calls |= spec->slow_ns != 0;
+	bpf_enable(has_slow_calls ? bpf->progs.on_slow_sites : bpf->progs.on_sites);
+	if (has_slow_calls)
 		stacks_configure(bpf);
 	bpf->rodata->has_spans = true;
 	bpf->rodata->has_cycles = cycles;
@@ -122,7 +124,8 @@ static bool spans_start(struct source *source, struct capture *capture, struct e
 	spans->summaries = summaries_new(capture);
 	spans->guarding = (struct guard_context){ capture, spans->sets, spans->settings.budget };
 	spans->attachments = attachments_new(capture, spans->sets, err);
-	return spans->attachments && probe_costs_measure(capture, spans->costs_ns, err);
+	return spans->attachments &&
+	       probe_costs_measure(capture, spans->costs_ns, &spans->calibration, err);
 }
 
 static bool all_found(const struct span_source *spans)
@@ -267,6 +270,7 @@ static void spans_stop(struct source *source)
 	struct span_source *spans = spans_of(source);
 
 	attachments_remove_all(spans->attachments);
+	probes_remove(capture_attacher(spans->capture), &spans->calibration);
 	table_each(struct probed_process, probed, &spans->processes)
 		guard_end(&probed->guard, &spans->guarding, probed->process, &probed->wishes);
 	table_free(&spans->processes);
@@ -311,6 +315,8 @@ static void spans_free(struct source *source)
 	struct span_source *spans = spans_of(source);
 
 	searched_files_free(&spans->searched);
+	if (spans->capture)
+		probes_remove(capture_attacher(spans->capture), &spans->calibration);
 	attachments_free(spans->attachments);
 	summaries_free(spans->summaries);
 	probe_sets_free(spans->sets);
