@@ -10,8 +10,9 @@ import pytest
 from harness import attached, started
 from jdks import DEBIAN
 
+# A heap that may grow does so inside a pause, which can then take seconds.
 G1 = ["-XX:+UseG1GC", "-XX:ParallelGCThreads=2", "-XX:-UseDynamicNumberOfGCThreads", "-Xms256m",
-      "-Xmn96m", "-XX:SurvivorRatio=2", "-XX:+AlwaysPreTouch"]
+      "-Xmx256m", "-Xmn96m", "-XX:SurvivorRatio=2", "-XX:+AlwaysPreTouch"]
 
 
 def explain(tmp_path, mode, flags, disturb=lambda jvm: contextlib.nullcontext()):
@@ -31,18 +32,20 @@ def rival_beside_one_worker(jvm):
                for task in Path(f"/proc/{jvm.pid}/task").iterdir()}
     for name, tid in threads.items():
         os.sched_setaffinity(tid, {1 if name == "GC Thread#1" else 0})
-    with started("nice", "-n", "-5", "taskset", "-c", 1, "md5sum", "/dev/zero") as rival:
+    with started("nice", "-n", "-5", "taskset", "-c", 1, "md5sum", "/dev/zero",
+                 start_new_session=True) as rival:
+        # Where sessions share a CPU evenly, it must outweigh other people's as well.
+        with contextlib.suppress(FileNotFoundError):
+            Path(f"/proc/{rival.pid}/autogroup").write_text("-7")
         yield threads["GC Thread#1"], rival.pid
 
 
 @pytest.mark.unsanitized("needs both CPUs to itself")
 def test_a_pause_that_a_competing_process_disturbs(tmp_path):
     report, (tid, rival) = explain(tmp_path, "tree", G1, rival_beside_one_worker)
-    # On a busy host, strangers delay some pauses too.
-    culprit = {"name": "md5sum", "pid": rival, "tid": None}
-    finding = next(finding for finding in report["findings"]
-                   if finding["cycle"] and finding["culprit"] == culprit)
+    finding = next(finding for finding in report["findings"] if finding["cycle"])
     assert (finding["cause"], finding["tid"], finding["cpu"]) == ("runqueue", tid, 1)
+    assert finding["culprit"] == {"name": "md5sum", "pid": rival, "tid": None}
 
 
 @pytest.mark.unsanitized("needs both CPUs to itself")

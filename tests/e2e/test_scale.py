@@ -1,8 +1,10 @@
 """Many functions, threads, symbols and processes: exact counts, in bounded memory."""
 
+import re
 import resource
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -20,6 +22,12 @@ def few_descriptors():
 def peak_bytes(collector):
     collector.settle()
     return int(status_field(collector.pid, "VmHWM")[0]) * 1024
+
+
+def has_probes(pid):
+    """A probe gives the process its own copy of a page of code."""
+    copied = re.findall(r" r-xp (?s:.*?)Anonymous: +(\d+)", Path(f"/proc/{pid}/smaps").read_text())
+    return int(copied[0]) > 0
 
 
 def time_steps(pattern, functions):
@@ -95,8 +103,8 @@ def test_a_stalled_collector_recovers_from_a_fork_storm(stage):
     collector.process.send_signal(signal.SIGSTOP)
     survivor = target.advance()
     collector.process.send_signal(signal.SIGCONT)
-    for _ in range(3):
-        collector.settle()
+    harness.wait_until(lambda: has_probes(survivor))
+    collector.settle()
     target.finish()
     trace = collector.wait()
     assert counts_by_pid(trace.phase("work")) == {survivor: 50}
