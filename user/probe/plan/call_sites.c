@@ -1,6 +1,9 @@
 #include "probe/plan/call_sites.h"
 
+#include "probe/plan/foreign_jumps.h"
+
 /* Planning must stay quick for thousands of functions. */
+#define MAX_CALL_SITES 32
 #define MAX_CALLER_INSTRUCTIONS 20000
 
 /* Where other paths join, a probe would trap code that never calls the function. */
@@ -63,14 +66,27 @@ static bool add_call(struct call_sites *sites, const struct placement *callee, u
 	return true;
 }
 
-bool call_sites_find(const struct placement *placement, struct call_sites *sites)
+void call_sites_find_some(const struct placement *placement, struct call_sites *sites,
+			  size_t wanted)
 {
 	size_t count;
 	const struct direct_call *calls =
 		binary_calls_of(placement->graph->binary, flow_entry(placement->graph), &count);
-	bool has_all = count <= MAX_CALL_SITES;
 
-	for (size_t i = 0; i < MIN(count, MAX_CALL_SITES); i++)
-		has_all &= add_call(sites, placement, calls[i].address);
-	return has_all;
+	for (size_t i = 0; i < MIN(count, MAX_CALL_SITES) && sites->count < wanted; i++)
+		add_call(sites, placement, calls[i].address);
+}
+
+bool call_sites_find_all(const struct placement *placement, struct call_sites *sites)
+{
+	size_t count;
+	const struct direct_call *calls =
+		binary_calls_of(placement->graph->binary, flow_entry(placement->graph), &count);
+
+	if (!count || count > MAX_CALL_SITES || !is_only_called_directly(placement->graph))
+		return false;
+	for (size_t i = 0; i < count; i++)
+		if (!add_call(sites, placement, calls[i].address))
+			return false;
+	return sites->count;
 }

@@ -3,8 +3,6 @@
 
 #include "probe/plan/placement.h"
 
-#define MAX_CALL_SITES 32
-
 struct call_site {
 	struct instruction call;
 	/* Only this call leads to them, and all but the last may be skipped. At least one. */
@@ -18,5 +16,8 @@ struct call_sites {
 	size_t capacity;
 };
 
-/* Lists those that can be probed on both sides. Returns whether the file has no others. */
-bool call_sites_find(const struct placement *placement, struct call_sites *sites);
+/* Lists calls that can be probed on both sides. */
+void call_sites_find_some(const struct placement *placement, struct call_sites *sites,
+			  size_t wanted);
+/* False unless those are the only ways into the function. */
+bool call_sites_find_all(const struct placement *placement, struct call_sites *sites);

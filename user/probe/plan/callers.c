@@ -1,6 +1,5 @@
 #include "probe/plan/callers.h"
 
-#include "probe/plan/foreign_jumps.h"
 #include "probe/plan/site_motion.h"
 #include "probe/plan/trampoline.h"
 
@@ -25,38 +24,31 @@ static void add_handover(struct function_plan *plan, const struct placement *pla
 void callers_place_handovers(const struct call_sites *calls, const struct placement *placement,
 			     struct function_plan *plan)
 {
-	size_t count = MIN(calls->count, SITE_RETURNS);
+	double share = 1.0 / calls->count;
 
 	vec_each(planned, &plan->sites) {
 		struct site *site = &planned->site;
 
-		for (size_t i = 0; site->handover == HANDOVER_AT_JUMP && i < count; i++)
+		if (site->handover != HANDOVER_AT_JUMP)
+			continue;
+		vec_each(each, calls)
 			site->returns[site->return_count++] =
-				(s32)(calls->items[i].line->address - planned->address);
+				(s32)(each->line->address - planned->address);
 	}
-	for (size_t i = 0; i < count; i++) {
-		add_handover(plan, placement, calls->items[i].line, HANDOVER_AT_RETURN,
-			     1.0 / count);
-		add_handover(plan, placement, &calls->items[i].call, HANDOVER_AT_CALL, 1.0 / count);
+	vec_each(each, calls) {
+		add_handover(plan, placement, each->line, HANDOVER_AT_RETURN, share);
+		add_handover(plan, placement, &each->call, HANDOVER_AT_CALL, share);
 	}
 }
 
 bool callers_can_time(const struct placement *placement, struct call_sites *calls)
 {
 	const struct flow_graph *graph = placement->graph;
-	size_t count;
-
-	/* From the quickest test to the slowest. */
-	if (!flow_node(graph, ENTRY_NODE)->can_depart || trampoline_would_disturb(graph))
-		return false;
-
 	const struct symbol *symbol = binary_function_at(graph->binary, flow_entry(graph));
 
-	if (symbol && symbol->exported)
-		return false;
-	binary_calls_of(graph->binary, flow_entry(graph), &count);
-	return count && count <= MAX_CALL_SITES && is_only_called_directly(graph) &&
-	       call_sites_find(placement, calls) && calls->count;
+	/* The symbol spares most libraries the search for references. */
+	return flow_node(graph, ENTRY_NODE)->can_depart && !(symbol && symbol->exported) &&
+	       !trampoline_would_disturb(graph) && call_sites_find_all(placement, calls);
 }
 
 bool callers_place_entries(const struct call_sites *calls, const struct placement *placement,

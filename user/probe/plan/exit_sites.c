@@ -78,7 +78,7 @@ static void add_departure(struct tail *tail, u32 index)
 		site_drop_results(&site);
 		if (!tail->ends_early && !tail->placement->exits_stand_alone &&
 		    site.pairing == PAIR_BY_FRAME)
-			call_sites_find(tail->placement, &tail->callers);
+			call_sites_find_some(tail->placement, &tail->callers, SITE_RETURNS);
 		tail->ends_early = true;
 		if (tail->callers.count)
 			site.handover = HANDOVER_AT_JUMP;
