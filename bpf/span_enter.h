@@ -136,6 +136,8 @@ static __always_inline void span_enter(const struct site *site, struct thread_st
 		span->flags |= SPAN_CONTINUED;
 	span->thread = thread->id;
 	span->label = site->phase;
+	span->probe_ns = site->cost_ns;
+	thread->passed_ns = 0;
 	span->children_ns = span->recursive_ns = span->worker = span->items = 0;
 	if (site->operand_mask)
 		span_read_operands(site, span);

@@ -93,6 +93,8 @@ static __always_inline void span_exit(const struct site *site, struct thread_sta
 				span->nest = nest_inside(span->parent_nest, span->label);
 		}
 		credit_tail_callee(span, thread, hit, now_ns);
+		span->probe_ns += thread->passed_ns + site->cost_ns;
+		thread->passed_ns = 0;
 		returned |= site->handover == HANDOVER_AT_RETURN;
 		if (span_finish(site, thread, span, now_ns))
 			hit->callers = 1 + (returned			   ? STACK_FROM_RETURN

@@ -101,8 +101,11 @@ static __always_inline void span_run_site(struct hit *hit)
 		return;
 	hit->site = site->next;
 	hit->since_ns = attachment->since_ns;
-	if ((site->condition && !condition_holds(site->condition, hit->flags)) ||
-	    !span_locate(site, thread, hit))
+	if (site->condition && !condition_holds(site->condition, hit->flags)) {
+		thread->passed_ns += site->cost_ns;
+		return;
+	}
+	if (!span_locate(site, thread, hit))
 		return;
 	if (site->role == SITE_EXIT)
 		span_exit(site, thread, hit);

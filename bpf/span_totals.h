@@ -47,6 +47,7 @@ static __always_inline __u32 span_count(const struct site *site, struct thread_s
 		sums->sum_ns += remainder_of(duration_ns, span->recursive_ns);
 		sums->self_ns += remainder_of(duration_ns, span->children_ns);
 		sums->items += span->items;
+		sums->probe_ns += span->probe_ns;
 		if (!sums->min_ns || duration_ns < sums->min_ns)
 			sums->min_ns = duration_ns;
 		if (duration_ns > sums->max_ns)

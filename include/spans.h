@@ -85,6 +85,7 @@ struct open_span {
 	__u32 cycle;
 	__u64 worker; /* One more than the program's id, or 0. */
 	__u64 items;
+	__u64 probe_ns;
 	struct span_key parent;
 	struct span_key recurses_in; /* The nearest span of its label around it. */
 	__u64 arguments[SITE_ARGUMENTS];
@@ -110,6 +111,7 @@ struct totals {
 	__u64 min_ns;
 	__u64 max_ns;
 	__u64 items;
+	__u64 probe_ns;
 	__u64 split_ns; /* The time of the spans that `gauges` is of. */
 	struct gauges gauges;
 };

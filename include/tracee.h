@@ -35,6 +35,8 @@ struct thread_state {
 	/* The cycle of its latest span, and how many spans it has had in it. */
 	__u32 cycle;
 	__u32 cycle_spans;
+	/* The cost of the branches that have not led to an exit, since a span began or ended. */
+	__u64 passed_ns;
 	struct span_key innermost;
 };
 

@@ -5,13 +5,15 @@ import json
 import pytest
 
 from harness import program, run
-from untraced import counts, time_unharmed
+from untraced import WITH_BACKTRACE, counts, time_unharmed
 
 ROUNDS = 16
 NAP_NS = 1_000_000
-# With this import, no trampoline is allowed.
-HAZARD = "-Wl,--undefined=backtrace"
 OTHER_WAYS_IN = ["in_data", "in_code", "jumped_to_nearby", "jumped_to", "run_into"]
+
+
+def private_calls(*flags):
+    return program("private_calls.c", WITH_BACKTRACE, *flags)
 
 
 def is_single_stepped(executable, function):
@@ -25,7 +27,7 @@ def is_single_stepped(executable, function):
     ["-Wl,-z,pack-relative-relocs"], ["-Wl,-z,noseparate-code"],
 ], ids=" ".join)
 def test_every_call_counts_however_it_comes(flags):
-    executable = program("private_calls.c", HAZARD, *flags)
+    executable = private_calls(*flags)
     traced = time_unharmed(["triple", "naps", "may_leave", *OTHER_WAYS_IN], executable)
 
     assert counts(traced) == {
@@ -36,20 +38,20 @@ def test_every_call_counts_however_it_comes(flags):
 
 
 def test_no_single_step_is_left():
-    executable = program("private_calls.c", HAZARD)
+    executable = private_calls()
     assert not any(is_single_stepped(executable, name) for name in ["triple", "naps", "may_leave"])
     assert all(is_single_stepped(executable, name) for name in OTHER_WAYS_IN)
 
 
 @pytest.mark.parametrize("operand, factor", [("arg0", 1), ("ret", 3)])
 def test_operands_are_read_in_the_caller(operand, factor):
-    traced = time_unharmed([f"triple,items={operand}"], program("private_calls.c", HAZARD))
+    traced = time_unharmed([f"triple,items={operand}"], private_calls())
     assert traced.phase("triple")["items"] == factor * (1 + 1 + 3) * sum(range(ROUNDS))
 
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_caller_that_shares_both_instructions_stays_outside(order):
-    traced = time_unharmed(["wraps_triple", "triple"][::order], program("private_calls.c", HAZARD))
+    traced = time_unharmed(["wraps_triple", "triple"][::order], private_calls())
     outer, inner = traced.phase("wraps_triple"), traced.phase("triple")
     assert outer["self_ns"] < outer["sum_ns"] and inner["self_ns"] == inner["sum_ns"]
 

@@ -3,7 +3,7 @@
 import pytest
 
 from harness import program
-from untraced import WITH_UNWINDER, counts, expect_counts, time_unharmed
+from untraced import WITH_BACKTRACE, WITH_UNWINDER, counts, expect_counts, time_unharmed
 
 ROUNDS = 16
 DEPTH = 200
@@ -72,3 +72,9 @@ def test_a_virtual_tail_call_is_timed_to_its_return():
     assert naps["min_ns"] >= NAP_NS
     assert naps["items"] == sum(range(rounds))
     assert wraps["self_ns"] <= wraps["sum_ns"] - rounds * NAP_NS
+
+
+def test_the_cost_of_probing_is_that_of_the_hits_that_a_call_had():
+    traced = time_unharmed(["leaves_at,by=arg0"], program("early_exits.c", WITH_BACKTRACE))
+    two_hits, eight_hits = (traced.phase(f"leaves_at[{n}]")["probe_cost_ns"] for n in (1, 7))
+    assert eight_hits == 4 * two_hits > 0

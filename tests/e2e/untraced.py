@@ -7,6 +7,8 @@ from harness import TIMEOUT, trace
 LIBRARIES = "/usr/lib/x86_64-linux-gnu"
 # With an unwinder in the process, most exits must do without the return trampoline.
 WITH_UNWINDER = ["env", f"LD_PRELOAD={LIBRARIES}/libgcc_s.so.1"]
+# With this import, no exit may use it.
+WITH_BACKTRACE = "-Wl,--undefined=backtrace"
 # What the programs exit with once they have done everything.
 FINISHED = 3
 

@@ -64,6 +64,7 @@ static void add_totals(struct phase_totals *totals, const struct event_summary *
 	totals->sum_ns += summary->sum_ns;
 	totals->self_ns += summary->self_ns;
 	totals->items += summary->items;
+	totals->probe_ns += summary->probe_ns;
 }
 
 static struct phase_worker *row_for(struct phases *phases, u32 thread, u32 nest, u64 worker_id)
@@ -136,6 +137,8 @@ void phases_finish(struct phases *phases)
 	vec_each(phase, &phases->list) {
 		if (!in_tree[phase - phases->list.items])
 			node_at(phases, 0, phase - phases->list.items);
+		if (phase->totals.probe_ns && phase->totals.count)
+			phase->probe_cost_ns = phase->totals.probe_ns / phase->totals.count;
 		vec_sort_with(&phase->workers, worker_compare, phases->catalog);
 		vec_each(row, &phase->workers) {
 			if (!row->totals.count)

@@ -12,6 +12,7 @@ struct phase_totals {
 	u64 count, untimed, unfinished;
 	u64 sum_ns, self_ns;
 	u64 items;
+	u64 probe_ns;
 };
 
 struct phase_worker {

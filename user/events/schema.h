@@ -131,7 +131,7 @@
 /* Sent when a phase is first probed, so that one that never runs is reported too. */
 #define PHASE_PROBED_FIELDS(F) \
 	F(PHASE, phase) \
-	F(NUMBER, cost_ns)	/* Measured time that the probes add to each span's caller. */
+	F(NUMBER, cost_ns)	/* What a span's probes are expected to add to its caller. */
 
 /*
  * One thread's spans of one nest since its last summary. Whole-run figures come from summaries
@@ -148,7 +148,8 @@
 	F(NUMBER, self_ns) \
 	F(NUMBER, min_ns)	/* Both hold only if there are buckets. */ \
 	F(NUMBER, max_ns) \
-	F(NUMBER, items)
+	F(NUMBER, items) \
+	F(NUMBER, probe_ns)	/* The cost of the probe hits that these spans had. */
 
 /*
  * A finished span that began at the event's time: one inside a cycle, any for a timeline, or

@@ -30,8 +30,7 @@ struct metrics {
 	const struct catalog *catalog;
 	struct family families[METRIC_COUNT];
 	struct cycles cycles;
-	struct table worker_ns;	 /* By struct worker_key, in this period. */
-	VEC(u32) probe_costs_ns; /* By phase. */
+	struct table worker_ns; /* By struct worker_key, in this period. */
 	u64 now_ns, period_start_ns;
 };
 
@@ -95,8 +94,7 @@ static void on_summary(struct metrics *metrics, const struct event *event)
 	series_of(metrics, PHASE_UNFINISHED, phase, process)->value += summary->unfinished;
 	if (catalog_phase(metrics->catalog, phase_id)->items_name)
 		series_of(metrics, PHASE_ITEMS, phase, process)->value += summary->items;
-	series_of(metrics, PROBE_COST)->value +=
-		seconds(summary->count * *vec_at(&metrics->probe_costs_ns, phase_id));
+	series_of(metrics, PROBE_COST)->value += seconds(summary->probe_ns);
 	*(u64 *)table_put(&metrics->worker_ns, &key) += summary->sum_ns;
 }
 
@@ -164,10 +162,6 @@ static void consume(void *self, const struct event *event)
 	case EVENT_SPLIT:
 		on_split(metrics, event);
 		break;
-	case EVENT_PHASE_PROBED:
-		*vec_at(&metrics->probe_costs_ns, event->phase_probed.phase) =
-			event->phase_probed.cost_ns;
-		break;
 	case EVENT_COVERAGE:
 		series_of(metrics, PHASE_UNPROBED,
 			  text_of(metrics,
@@ -212,7 +206,6 @@ void metrics_free(struct metrics *metrics)
 		family_free(&metrics->families[metric]);
 	cycles_free(&metrics->cycles);
 	table_free(&metrics->worker_ns);
-	vec_free(&metrics->probe_costs_ns);
 	free(metrics);
 }
 

@@ -90,6 +90,7 @@ static void emit_gain(struct summaries *summaries, struct thread *thread,
 	summary->sum_ns = now->sum_ns - before->sum_ns;
 	summary->self_ns = now->self_ns - before->self_ns;
 	summary->items = now->items - before->items;
+	summary->probe_ns = now->probe_ns - before->probe_ns;
 	event.values = buckets[0];
 	event.value_count = 2 * used;
 	stream_emit(capture_stream(summaries->capture), &event);
