@@ -99,15 +99,14 @@ static __always_inline struct open_span *claim_span(const struct site *site, con
 {
 	/* The user's keys seldom come twice, and may come on two threads at once. */
 	struct open_span *span =
-		site->pairing == PAIR_BY_KEY
-			? hash_find_or_add(&open_spans, copy_of(hit->key))
-			: fronted_find_or_add(&open_spans_front, &open_spans, &hit->key);
+		pairs_by_key(site) ? hash_find_or_add(&open_spans, copy_of(hit->key))
+				   : fronted_find_or_add(&open_spans_front, &open_spans, &hit->key);
 
 	if (!span) {
 		count_lost_event();
 		return NULL;
 	}
-	if (!span->label && span->flags != SPAN_CACHED && site->pairing != PAIR_BY_KEY &&
+	if (!span->label && span->flags != SPAN_CACHED && !pairs_by_key(site) &&
 	    cached_spans < MAX_CACHED_SPANS) {
 		__sync_fetch_and_add(&cached_spans, 1);
 		span->flags = SPAN_CACHED;
@@ -122,7 +121,7 @@ static __always_inline void span_enter(const struct site *site, struct thread_st
 
 	if (!span || (span->start_ns && !span_make_way(site, thread, span, hit)))
 		return;
-	if (site_has(site, OPERAND_FILTER) && !site_filter_passes(site)) {
+	if (is_filtered_out(site)) {
 		if (!(span->flags & SPAN_CACHED))
 			bpf_map_delete_elem(&open_spans, copy_of(hit->key));
 		return;
@@ -139,10 +138,10 @@ static __always_inline void span_enter(const struct site *site, struct thread_st
 	span->probe_ns = site->cost_ns;
 	thread->passed_ns = 0;
 	span->children_ns = span->recursive_ns = span->worker = span->items = 0;
-	if (site->operand_mask)
+	if (has_operands(site))
 		span_read_operands(site, span);
 	span_nest(span, innermost, &hit->place, previous_label);
-	if (site->pairing == PAIR_BY_FRAME || site->pairing == PAIR_BY_GOROUTINE)
+	if (!pairs_by_key(site) && !pairs_by_thread(site))
 		span_watch_frame(site, thread, span, &hit->place);
 	if (has_cycles && !span->cycle)
 		span->cycle = cycle_newest(thread->process);
@@ -150,7 +149,7 @@ static __always_inline void span_enter(const struct site *site, struct thread_st
 		*innermost = hit->key;
 
 	/* A goroutine, or a pair with a key, does not stay on its thread. */
-	if (has_schedules && site->pairing != PAIR_BY_GOROUTINE && site->pairing != PAIR_BY_KEY &&
+	if (has_schedules && site->pairing != PAIR_BY_GOROUTINE && !pairs_by_key(site) &&
 	    !span->recurses_in.phase) {
 		span->flags |= SPAN_IS_SPLIT;
 		span->gauges = (struct gauges){};

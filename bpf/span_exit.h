@@ -82,10 +82,10 @@ static __always_inline void span_exit(const struct site *site, struct thread_sta
 					     : !span_is_current(span, hit))) {
 		span_report_abandoned(thread, span);
 		span_discard(thread, span);
-	} else if (site_has(site, OPERAND_FILTER) && !site_filter_passes(site)) {
+	} else if (is_filtered_out(site)) {
 		span_discard(thread, span);
 	} else {
-		if (site->operand_mask) {
+		if (has_operands(site)) {
 			__u32 entry_label = span->label;
 
 			span_read_operands(site, span);

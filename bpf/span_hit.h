@@ -1,6 +1,7 @@
 /* What the probe handler tells the functions that open and close spans. */
 #pragma once
 
+#include "operand.h"
 #include "span_maps.h"
 #include "stack_walker.h"
 
@@ -17,6 +18,29 @@ struct hit {
 	__u32 callers;
 	__u32 flags;
 };
+
+/* False if every phase is a plain function, which spares the verifier many paths. */
+extern const volatile bool has_attributes;
+
+static __always_inline bool has_operands(const struct site *site)
+{
+	return has_attributes && site->operand_mask;
+}
+
+static __always_inline bool is_filtered_out(const struct site *site)
+{
+	return has_attributes && site_has(site, OPERAND_FILTER) && !site_filter_passes(site);
+}
+
+static __always_inline bool pairs_by_key(const struct site *site)
+{
+	return has_attributes && site->pairing == PAIR_BY_KEY;
+}
+
+static __always_inline bool pairs_by_thread(const struct site *site)
+{
+	return has_attributes && site->pairing == PAIR_BY_THREAD;
+}
 
 /* As read_user_word(), and quicker, but only a program that may sleep can use it. */
 static __always_inline __u64 copy_user_word(__u64 address)
@@ -39,7 +63,7 @@ static __always_inline struct span_key *
 innermost_of(const struct site *site, struct thread_state *thread, const struct hit *hit)
 {
 	if (site->pairing != PAIR_BY_GOROUTINE)
-		return site->pairing == PAIR_BY_KEY ? NULL : &thread->innermost;
+		return pairs_by_key(site) ? NULL : &thread->innermost;
 
 	struct span_key key = { .process = hit->key.process, .context = hit->key.context };
 

@@ -14,6 +14,7 @@ DEFINE_HASH(probe_costs, struct cost_key, __u64, 1);
 /* By process: the cost at which to wake the overhead guard. */
 DEFINE_HASH(cost_alarms, __u32, __u64, 1);
 
+const volatile bool has_attributes;
 const volatile bool has_guard;
 
 /* Pairs of points on one thread nest, so their position is their depth. */
@@ -43,16 +44,15 @@ static __always_inline bool span_locate(const struct site *site, const struct th
 {
 	hit->key = (struct span_key){ .process = thread->process, .phase = site->phase };
 	hit->place = (struct stack_place){ .position = hit->sp };
-	switch (site->pairing) {
-	case PAIR_BY_KEY:
+	if (pairs_by_key(site))
 		return site_read(site, OPERAND_KEY, &hit->key.context);
-	case PAIR_BY_THREAD:
+	if (pairs_by_thread(site)) {
 		hit->key.context = thread->id;
 		return locate_pair(site, hit);
-	case PAIR_BY_GOROUTINE:
+	}
+	if (site->pairing == PAIR_BY_GOROUTINE) {
 		hit->key.context = hit->goroutine;
 		hit->place.base = copy_user_word(hit->goroutine + GOROUTINE_STACK_TOP);
-		break;
 	}
 	hit->key.position = hit->place.position = site_frame(site, hit->sp) - hit->place.base;
 	if (site->flags & SITE_IN_CALLER && site->role == SITE_ENTER)
@@ -113,9 +113,17 @@ static __always_inline void span_run_site(struct hit *hit)
 		span_enter(site, thread, hit);
 }
 
+/* The verifier goes through a loop's own code several times, and through this only once. */
+__noinline int span_run_chained_site(struct hit *hit)
+{
+	if (hit)
+		span_run_site(hit);
+	return 0;
+}
+
 static long run_next_site(__u32 index, struct hit *hit)
 {
-	span_run_site(hit);
+	span_run_chained_site(hit);
 	return !hit->site;
 }
 

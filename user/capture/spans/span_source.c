@@ -57,12 +57,23 @@ static struct span_source *spans_of(struct source *source)
 	return (struct span_source *)source;
 }
 
-static bool has_cycle(const struct span_settings *settings)
+/* What any of the phases asks of BPF. */
+struct needs {
+	bool cycles;
+	bool attributes;
+	bool slow_calls;
+};
+
+static struct needs needs_of(const struct phase_specs *specs)
 {
-	vec_each(spec, settings->phases)
-		if (spec->is_cycle)
-			return true;
-	return false;
+	struct needs needs = {};
+
+	vec_each(spec, specs) {
+		needs.cycles |= spec->is_cycle;
+		needs.attributes |= !phase_is_plain(spec);
+		needs.slow_calls |= spec->slow_ns != 0;
+	}
+	return needs;
 }
 
 static bool is_guarded(const struct span_source *spans)
@@ -73,8 +84,8 @@ static bool is_guarded(const struct span_source *spans)
 static void spans_configure(struct source *source, struct phasetrace_bpf *bpf)
 {
 	struct span_source *spans = spans_of(source);
-	bool cycles = has_cycle(&spans->settings), guarded = is_guarded(spans),
-	     has_slow_calls = false;
+	const struct needs needs = needs_of(spans->settings.phases);
+	bool guarded = is_guarded(spans);
 	const struct {
 		struct bpf_map *map;
 		u32 entries;
@@ -83,18 +94,18 @@ static void spans_configure(struct source *source, struct phasetrace_bpf *bpf)
 		{ bpf->maps.sites, MAX_SITES },
 		{ bpf->maps.attachments, MAX_ATTACHMENTS },
 		{ bpf->maps.open_spans, MAX_OPEN_SPANS },
-		{ bpf->maps.pair_depths, MAX_CONTEXTS },
+		{ bpf->maps.pair_depths, needs.attributes ? MAX_CONTEXTS : 1 },
 		{ bpf->maps.goroutines, MAX_CONTEXTS },
 		{ bpf->maps.goroutines_front, FRONT_SLOTS },
 		{ bpf->maps.open_spans_front, FRONT_SLOTS },
 		{ bpf->maps.totals, MAX_TOTALS },
 		{ bpf->maps.totals_front, FRONT_SLOTS },
-		{ bpf->maps.labels, MAX_LABELS },
-		{ bpf->maps.label_keys, MAX_LABELS },
+		{ bpf->maps.labels, needs.attributes ? MAX_LABELS : 1 },
+		{ bpf->maps.label_keys, needs.attributes ? MAX_LABELS : 1 },
 		{ bpf->maps.nests, MAX_NESTS },
 		{ bpf->maps.nest_keys, MAX_NESTS },
-		{ bpf->maps.open_cycles, cycles ? MAX_ATTACHMENTS : 1 },
-		{ bpf->maps.merged_spans, cycles ? MAX_MERGED_SPANS : 1 },
+		{ bpf->maps.open_cycles, needs.cycles ? MAX_ATTACHMENTS : 1 },
+		{ bpf->maps.merged_spans, needs.cycles ? MAX_MERGED_SPANS : 1 },
 		{ bpf->maps.probe_costs, guarded ? MAX_COSTS : 1 },
 		{ bpf->maps.cost_alarms, guarded ? MAX_PROCESSES : 1 },
 	};
@@ -102,13 +113,12 @@ static void spans_configure(struct source *source, struct phasetrace_bpf *bpf)
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
 		bpf_map__set_max_entries(sizes[i].map, sizes[i].entries);
 	bpf_enable(bpf->progs.on_lone_site);
-	vec_each(spec, spans->settings.phases)
-		has_slow_calls |= spec->slow_ns != 0;
-	bpf_enable(has_slow_calls ? bpf->progs.on_slow_sites : bpf->progs.on_sites);
-	if (has_slow_calls)
+	bpf_enable(needs.slow_calls ? bpf->progs.on_slow_sites : bpf->progs.on_sites);
+	if (needs.slow_calls)
 		stacks_configure(bpf);
 	bpf->rodata->has_spans = true;
-	bpf->rodata->has_cycles = cycles;
+	bpf->rodata->has_cycles = needs.cycles;
+	bpf->rodata->has_attributes = needs.attributes;
 	bpf->rodata->has_guard = guarded;
 	bpf->rodata->least_sent_ns = spans->settings.send_every_span ? 0
 				     : spans->settings.explains	     ? LEAST_EXPLAINED_NS
@@ -328,10 +338,10 @@ static void spans_free(struct source *source)
 struct source *span_source_new(const struct span_settings *settings, const struct target *target)
 {
 	struct span_source *spans = xmalloc(sizeof(*spans));
-	bool sends_spans = settings->send_every_span || settings->explains;
+	const struct needs needs = needs_of(settings->phases);
+	bool sends_spans =
+		settings->send_every_span || settings->explains || needs.cycles || needs.slow_calls;
 
-	vec_each(spec, settings->phases)
-		sends_spans |= spec->is_cycle || spec->slow_ns;
 	*spans = (struct span_source){
 		.source = {
 			.needs_holds = true,

@@ -249,6 +249,15 @@ bool phase_specs_set_cycle(struct phase_specs *specs, const char *text, struct e
 	return added != NULL;
 }
 
+bool phase_is_plain(const struct phase_spec *spec)
+{
+	for (int side = 0; side < SIDES; side++)
+		for (int use = 0; use < OPERAND_RESULT; use++)
+			if (spec->points->operands[side][use].source)
+				return false;
+	return !spec->points->is_pair && !spec->slow_ns;
+}
+
 void phase_specs_free(struct phase_specs *specs)
 {
 	vec_each(spec, specs)

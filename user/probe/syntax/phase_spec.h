@@ -27,4 +27,6 @@ bool phase_specs_read(struct phase_specs *specs, const char *path, struct error 
 
 /* Marks the phase that has this name or text as the cycle, or else adds `text` as one. */
 bool phase_specs_set_cycle(struct phase_specs *specs, const char *text, struct error *err);
+/* Whether it is a function, of which nothing is read but the time. */
+bool phase_is_plain(const struct phase_spec *spec);
 void phase_specs_free(struct phase_specs *specs);
