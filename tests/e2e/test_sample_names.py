@@ -70,14 +70,15 @@ def test_a_library_where_another_has_been(build_id):
                 f"-Wl,--build-id={build_id}")
         for name, size in [("first_work", 256), ("other_work", 512)]
     ]
-    profile = sample(program("swapped_library.c"), first, second, options=("-F", 3000))
+    profile = sample(program("swapped_library.c"), first, second,
+                     options=("-F", 3000, "--buffer-size", "64M"))
     assert int(profile.stdout) > 20
     for work, caller in [("first_work", "call_first"), ("other_work", "call_second")]:
         whole = sum(count for frames, count in profile.through(work) if frames[1] == "_start")
         assert whole > 50
-        # With no build id to check, a walk made before we hear of the change is cut at the library.
-        assert all(caller in frames or (build_id == "none" and frames[1] == work)
-                   for frames, _ in profile.through(work))
+        # A walk that had no build id to check, or found it paged out, is cut at the library.
+        assert all(caller in frames or frames[1] == work for frames, _ in profile.through(work))
+        assert build_id == "none" or whole >= 0.9 * profile.count(work)
 
 
 def test_unnamed_code_goes_by_the_start_of_its_function(tmp_path):
