@@ -6,6 +6,8 @@ import pytest
 
 from cgroups import cpu_quota
 from harness import parse_folded, program, run, trace
+from invented import EVERY_WAIT, EXPLAINS, RUNQUEUE
+from synthetic import MS, Recording, report
 
 CYCLES = 30
 
@@ -135,3 +137,20 @@ def test_waits_are_profiled_with_their_wakers(option, tmp_path):
     assert samples("back_off", "[sleeping]") >= 20 * 9 * 0.9
     assert samples("consult_registry", "[blocked on a lock, woken by planted]") > 0
     assert (samples("compute", "compute") > 0) == (option == "--wall")
+
+
+@pytest.mark.parametrize("rivals_cpu, named", [(0, 0), (1, None)])
+def test_a_cpu_is_named_with_a_culprit_only_if_that_held_it(path, rivals_cpu, named):
+    made = Recording(sample_event="cpu-clock", scheduling=EXPLAINS | EVERY_WAIT)
+    main, quick, slow = (made.thread(tid) for tid in (100, 101, 102))
+    holders = [("rival", rivals_cpu)] * 7 + [(f"stranger{number}", 0) for number in range(13)]
+    for cycle, (holder, cpu) in enumerate(holders, start=1):
+        start = 20 * MS * cycle
+        made.begin_cycle(main, start, cycle)
+        made.event("wait", slow, start + MS, kind=RUNQUEUE, duration_ns=8 * MS, cpu=cpu,
+                   cycle=cycle, other_name=holder, other_pid=900)
+        made.span(quick, "work", start, 2 * MS, cycle)
+        made.span(slow, "work", start, 10 * MS, cycle)
+        made.end_cycle(main, start + 10 * MS, cycle)
+    (finding,) = report(made.save(path))["findings"]
+    assert (finding["culprit"]["name"], finding["cpu"]) == ("rival", named)

@@ -112,9 +112,14 @@ static struct finding describe(const struct subject *subject, enum cause cause,
 
 	if (!finding.is_one_worker && subject->kind == SUBJECT_STAGE)
 		look_for_role(&finding, catalog);
-	if (votes_share(&inquiry->culprits, culprit) >= MAJORITY / 2)
-		finding.culprit =
-			(struct culprit){ culprit.key[0], culprit.key[0] >> 32, culprit.key[1] };
+	if (votes_share(&inquiry->culprits, culprit) < MAJORITY / 2)
+		return finding;
+	finding.culprit = (struct culprit){ culprit.key[0], culprit.key[0] >> 32, culprit.key[1] };
+	/* The two are named in one breath, so the culprit must have held that CPU. */
+	if (finding.culprit.name && cause_is_cpu_wait(cause) &&
+	    votes_for(&inquiry->culprit_cpus, culprit.key[0], cpu.key[0]).weight <
+		    culprit.weight / 2)
+		finding.cpu = 0;
 	return finding;
 }
 

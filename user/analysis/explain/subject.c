@@ -30,6 +30,7 @@ static void inquiry_free(struct inquiry *inquiry)
 	votes_free(&inquiry->phases);
 	votes_free(&inquiry->culprits);
 	votes_free(&inquiry->cpus);
+	votes_free(&inquiry->culprit_cpus);
 	votes_free(&inquiry->stacks);
 	free(inquiry);
 }
@@ -62,12 +63,14 @@ static void gather(struct inquiry *inquiry, const struct history *history,
 
 	vec_each(moment, &moments) {
 		u64 ns = moment_ns(moment, blame->window);
+		u64 culprit = (u64)moment->other_pid << 32 | moment->other_name;
 
 		if (!shows(moment, blame->cause))
 			continue;
 		votes_add(&inquiry->cpus, moment->cpu, 0, ns);
-		votes_add(&inquiry->culprits, (u64)moment->other_pid << 32 | moment->other_name,
+		votes_add(&inquiry->culprits, culprit,
 			  moment->other_pid == own_pid ? moment->other_tid : 0, ns);
+		votes_add(&inquiry->culprit_cpus, culprit, moment->cpu, ns);
 		if (moment->stack)
 			votes_add(&inquiry->stacks, moment->stack, 0, ns);
 	}

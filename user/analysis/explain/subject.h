@@ -28,6 +28,7 @@ struct inquiry {
 	struct votes phases;   /* The address of the name. */
 	struct votes culprits; /* Name and pid; tid if it is in the same process. */
 	struct votes cpus;
+	struct votes culprit_cpus; /* Name and pid, and the CPU. */
 	struct votes stacks;
 };
 
