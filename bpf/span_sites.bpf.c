@@ -113,17 +113,9 @@ static __always_inline void span_run_site(struct hit *hit)
 		span_enter(site, thread, hit);
 }
 
-/* The verifier goes through a loop's own code several times, and through this only once. */
-__noinline int span_run_chained_site(struct hit *hit)
-{
-	if (hit)
-		span_run_site(hit);
-	return 0;
-}
-
 static long run_next_site(__u32 index, struct hit *hit)
 {
-	span_run_chained_site(hit);
+	span_run_site(hit);
 	return !hit->site;
 }
 

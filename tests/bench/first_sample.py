@@ -13,8 +13,9 @@ RUNS = 5
 WARM_UP_S = 2
 TARGET_MS = 500
 # It keeps the optimiser in libLLVM busy for about a minute.
-LONG_COMPILE = "".join(f"int f{n}(int *a) {{ int s = 0; while (*a) s += *a++ % {n + 2}; return s; }}"
-                       for n in range(50_000))
+LONG_COMPILE = "".join(
+    f"int f{n}(int *a) {{ int s = 0; while (*a) s += *a++ % {n + 2}; return s; }}"
+    for n in range(50_000))
 
 
 def first_sample_ms(pid: int) -> float:
