@@ -77,8 +77,8 @@ def row(job: Job) -> list[object]:
     untraced_s = fastest(RUNS, *job.untraced).wall_s if job.untraced else 0
     ours = fastest(RUNS, *job.ours)
     subcommand = job.ours[job.ours.index(PHASETRACE) + 1]
-    cells = [f"{subcommand}: {job.input}", untraced_s or None, ours.wall_s - untraced_s,
-             ours.peak_mb]
+    cells: list[object] = [f"{subcommand}: {job.input}", untraced_s or None,
+                           ours.wall_s - untraced_s, ours.peak_mb]
     if not job.theirs:
         return cells
     theirs = fastest(RUNS, *job.theirs)
