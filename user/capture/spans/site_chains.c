@@ -83,8 +83,8 @@ static const struct bpf_program *program_for(struct phasetrace_bpf *bpf, const s
 {
 	if (!first->next && !first->slow_ns)
 		return bpf->progs.on_lone_site;
-	return bpf_program__autoload(bpf->progs.on_sites) ? bpf->progs.on_sites
-							  : bpf->progs.on_slow_sites;
+	return bpf_program__autoload(bpf->progs.on_slow_sites) ? bpf->progs.on_slow_sites
+							       : bpf->progs.on_sites;
 }
 
 /* For the probe whose first site this is. */

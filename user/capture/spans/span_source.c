@@ -47,6 +47,7 @@ struct span_source {
 	struct table processes; /* struct probed_process, by process id. */
 	struct searched_files searched;
 	struct late_probes late;
+	bool has_command;
 	bool ready;
 	bool start_checked;
 	bool needs_sweep;
@@ -113,9 +114,14 @@ static void spans_configure(struct source *source, struct phasetrace_bpf *bpf)
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
 		bpf_map__set_max_entries(sizes[i].map, sizes[i].entries);
 	bpf_enable(bpf->progs.on_lone_site);
-	bpf_enable(needs.slow_calls ? bpf->progs.on_slow_sites : bpf->progs.on_sites);
-	if (needs.slow_calls)
+	if (needs.slow_calls) {
+		bpf_enable(bpf->progs.on_slow_sites);
 		stacks_configure(bpf);
+	} else if (!spans->has_command) {
+		/* A command is held for a late load. Others would run on with a trampoline that has
+		 * to go. */
+		bpf_enable(bpf->progs.on_sites);
+	}
 	bpf->rodata->has_spans = true;
 	bpf->rodata->has_cycles = needs.cycles;
 	bpf->rodata->has_attributes = needs.attributes;
@@ -362,6 +368,7 @@ struct source *span_source_new(const struct span_settings *settings, const struc
 		},
 		.settings = *settings,
 		.processes = TABLE(u32, struct probed_process),
+		.has_command = target->command,
 	};
 	if (settings->budget == BUDGET_DEFAULT && !target->command)
 		spans->settings.budget = USUAL_BUDGET;

@@ -6,8 +6,8 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 
+#include "probe/attach/late_programs.h"
 #include "probe/attach/link_closer.h"
-#include "probe/attach/program_twin.h"
 #include "util/files.h"
 #include "util/perf_event.h"
 
@@ -33,7 +33,7 @@ struct multi_link_attributes {
 struct attacher {
 	bool multi;
 	struct link_closer *closer;
-	struct program_twins *twins;
+	struct late_programs *late;
 };
 
 static int create_multi_link(struct multi_link_attributes attributes)
@@ -66,7 +66,7 @@ struct attacher *attacher_new(struct bpf_object *object)
 	struct bpf_program *program;
 
 	*attacher = (struct attacher){ kernel_has_uprobe_multi(), link_closer_new(),
-				       program_twins_new(object) };
+				       late_programs_new(object) };
 	bpf_object__for_each_program(program, object)
 		if (attacher->multi && bpf_program__type(program) == BPF_PROG_TYPE_KPROBE)
 			bpf_program__set_expected_attach_type(program, ATTACH_UPROBE_MULTI);
@@ -78,7 +78,7 @@ void attacher_free(struct attacher *attacher)
 	if (!attacher)
 		return;
 	link_closer_free(attacher->closer);
-	program_twins_free(attacher->twins);
+	late_programs_free(attacher->late);
 	free(attacher);
 }
 
@@ -99,7 +99,7 @@ static bool keep_link(struct probe_links *links, int link)
 	return link >= 0;
 }
 
-static bool attach_multi(const struct probe_request *request, const char *path,
+static bool attach_multi(const struct probe_request *request, int program, const char *path,
 			 struct probe_links *links)
 {
 	scoped_free u64 *offsets = xcalloc(request->count, 3 * sizeof(u64));
@@ -111,7 +111,7 @@ static bool attach_multi(const struct probe_request *request, const char *path,
 		cookies[i] = request->points[i].cookie;
 	}
 	return keep_link(links, create_multi_link((struct multi_link_attributes){
-					.program_fd = bpf_program__fd(request->program),
+					.program_fd = program,
 					.path = path,
 					.offsets = offsets,
 					.semaphores = semaphores,
@@ -158,14 +158,16 @@ static bool attach(struct attacher *attacher, const struct probe_request *reques
 
 	if (!request->count)
 		return true;
+
 	/* uprobe_multi finds a process's memory through its main thread. */
-	if (attacher->multi && process->live_tid == process->pid)
-		return attach_multi(request, path, links);
+	bool multi = attacher->multi && process->live_tid == process->pid;
+	int program = bpf_program__autoload(request->program) && multi == attacher->multi
+			      ? bpf_program__fd(request->program)
+			      : late_program_fd(attacher->late, request->program,
+						multi ? ATTACH_UPROBE_MULTI : 0);
 
-	int program = attacher->multi ? program_twin_fd(attacher->twins, request->program)
-				      : bpf_program__fd(request->program);
-
-	return program >= 0 && attach_one_by_one(request, program, path, links);
+	return program >= 0 &&
+	       (multi ? attach_multi : attach_one_by_one)(request, program, path, links);
 }
 
 bool probes_attach(struct attacher *attacher, const struct probe_request *request,

@@ -13,7 +13,7 @@ struct probe_point {
 };
 
 struct probe_request {
-	const struct bpf_program *program;
+	const struct bpf_program *program; /* It is loaded now, if it was not with its object. */
 	const struct process *process;
 	struct object *object;
 	const struct probe_point *points;
