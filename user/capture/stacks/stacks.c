@@ -227,10 +227,10 @@ struct resolved_stack stacks_resolve(struct stacks *stacks, struct thread *threa
 		.flags = record->flags,
 	};
 
-	if (record->word_count >= LEAST_WORDS_TO_CUT)
-		cut_to_depth(stacks->catalog, &resolved);
 	vec_each(runtime, &stacks->runtimes.list)
 		(*runtime)->annotate(*runtime, thread->process, record, &resolved);
+	if (record->word_count >= LEAST_WORDS_TO_CUT)
+		cut_to_depth(stacks->catalog, &resolved);
 	return resolved;
 }
 
