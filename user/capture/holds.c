@@ -107,10 +107,8 @@ static void serve_hold(struct processes *processes, struct process *process, str
 
 	if (hold->point == HOLD_ASKED)
 		process->awaits_libraries = false;
-	if (hold->point == HOLD_LEAVE && hold->tid == process->live_tid) {
-		hold->heir = proc_live_tid(process->pid, hold->tid);
-		process->live_tid = hold->heir ?: hold->tid;
-	}
+	if (hold->point == HOLD_LEAVE && hold->tid == process->live_tid)
+		process->live_tid = proc_live_tid(process->pid, hold->tid) ?: hold->tid;
 	process->hold = hold->point;
 	processes_announce(processes, process);
 	process->hold = HOLD_NONE;

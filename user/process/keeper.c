@@ -25,18 +25,23 @@ struct keeper {
 	int socket;
 };
 
-/* In the keeper's process: the threads that have taken the place of a main thread. */
-static struct pids heirs;
+/* In the keeper's process: the processes whose main thread has left the others behind. */
+static struct pids leaderless;
 
-static bool forget_heir(u32 tid)
+static u32 *find_leaderless(u32 pid)
 {
-	vec_each(heir, &heirs) {
-		if (*heir == tid) {
-			vec_remove(&heirs, heir);
-			return true;
-		}
-	}
-	return false;
+	vec_each(each, &leaderless)
+		if (*each == pid)
+			return each;
+	return NULL;
+}
+
+static void forget_leaderless(u32 pid)
+{
+	u32 *known = find_leaderless(pid);
+
+	if (known)
+		vec_remove(&leaderless, known);
 }
 
 static void resume(int tid, long signal)
@@ -50,11 +55,8 @@ static bool handle_releases(int socket)
 	struct hold released;
 	ssize_t size;
 
-	while ((size = recv(socket, &released, sizeof(released), MSG_DONTWAIT)) > 0) {
-		if (released.heir)
-			vec_push(&heirs, released.heir);
+	while ((size = recv(socket, &released, sizeof(released), MSG_DONTWAIT)) > 0)
 		ptrace(released.let_go ? PTRACE_DETACH : PTRACE_CONT, released.tid, 0, 0);
-	}
 	return size < 0 && errno == EAGAIN;
 }
 
@@ -104,8 +106,13 @@ static void on_signal(int socket, int tid, int signal)
 static void on_exit_stop(int socket, int tid)
 {
 	long call = syscall_number(tid);
+	bool is_main = is_main_thread(tid);
 
-	if (forget_heir(tid) || call == SYS_exit_group || is_main_thread(tid))
+	if (is_main && call == SYS_exit)
+		vec_push(&leaderless, tid);
+	/* Any thread of such a process may be about to inherit its probes. */
+	if (is_main || call == SYS_exit_group ||
+	    (leaderless.count && find_leaderless(proc_status_number(tid, "Tgid", 10))))
 		hold(socket, (struct hold){ tid, call == SYS_exit ? HOLD_LEAVE : HOLD_EXIT });
 	else
 		resume(tid, 0);
@@ -129,6 +136,7 @@ static void on_stop(int socket, int tid, int status)
 			resume(tid, 0);
 		return;
 	case PTRACE_EVENT_EXEC:
+		forget_leaderless(tid);
 		hold(socket, (struct hold){ tid, HOLD_EXEC });
 		return;
 	case PTRACE_EVENT_EXIT:
@@ -147,6 +155,8 @@ static bool handle_stops(int socket)
 	while ((tid = waitpid(-1, &status, WNOHANG | __WALL)) > 0)
 		if (WIFSTOPPED(status))
 			on_stop(socket, tid, status);
+		else
+			forget_leaderless(tid);
 	return tid == 0;
 }
 

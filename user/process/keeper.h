@@ -14,8 +14,6 @@ struct hold {
 	u32 by_sigstop;
 	/* In the answer: resume the thread and follow it no further. */
 	u32 let_go;
-	/* In the answer: a thread to hold at its exit, as a main thread is. Or 0. */
-	u32 heir;
 };
 
 struct keeper;

@@ -93,23 +93,23 @@ char *proc_memberships(u32 tid)
 	return is_exiting(tid) ? NULL : take(memberships);
 }
 
-/* A thread that has exited, like a kernel thread, has no memory. */
-static bool has_memory(u32 tid)
+/* A kernel thread has no memory. One that exits still has it when it wakes whoever joins it. */
+static bool lives_on(u32 tid)
 {
 	scoped_free char *pages = proc_read(tid, "statm");
 
-	return pages && strtoull(pages, NULL, 10);
+	return pages && strtoull(pages, NULL, 10) && !is_exiting(tid);
 }
 
 u32 proc_live_tid(u32 pid, u32 leaving)
 {
 	scoped_vec struct pids tids = {};
 
-	if (pid != leaving && has_memory(pid))
+	if (!leaving && lives_on(pid))
 		return pid;
 	proc_list_threads(pid, &tids);
 	vec_each(tid, &tids)
-		if (*tid != leaving && *tid != pid && has_memory(*tid))
+		if (*tid != leaving && *tid != pid && lives_on(*tid))
 			return *tid;
 	return 0;
 }

@@ -26,7 +26,7 @@ u64 proc_status_number(u32 pid, const char *key, int base);
 /* The text of /proc/TID/cgroup, or NULL once the thread is exiting. The caller frees it. */
 char *proc_memberships(u32 tid);
 
-/* The main thread, or once that has exited another that is not `leaving`. Else 0. */
+/* The main thread, or else another, or 0. `leaving` is 0, or an earlier answer that now exits. */
 u32 proc_live_tid(u32 pid, u32 leaving);
 
 /* Whether we lack the right to look into a thread's memory and files. */

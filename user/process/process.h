@@ -36,7 +36,7 @@ enum hold_point {
 	HOLD_EXEC,
 	HOLD_ASKED, /* By BPF: libraries are mapped, or the probes have to change. */
 	HOLD_EXIT,  /* The process is ending. Its memory is still there. */
-	HOLD_LEAVE, /* Only its main thread is. */
+	HOLD_LEAVE, /* Only one thread is: the main one, or after that any. */
 };
 
 /* One program image: exec ends it and begins another. */
