@@ -9,11 +9,13 @@ FILES = [
     ("C", LIBRARIES / "libc.so.6", "any"),
     ("C", LIBRARIES / "libsqlite3.so.0", "any"),
     ("C", LIBRARIES / "libzstd.so.1", "any"),
+    ("C, with no trampoline", LIBRARIES / "libc.so.6", "never"),
     ("C, beside C++", LIBRARIES / "libsqlite3.so.0", "closed"),
     ("C++", LIBRARIES / "libstdc++.so.6", "closed"),
     ("C++", LIBRARIES / "libtinyxml2.so.9", "closed"),
     ("C++", LIBRARIES / "libapt-pkg.so.6.0", "closed"),
     ("Go", Path("/usr/bin/gofmt"), "never"),
+    ("Go", Path("/usr/bin/go"), "never"),
 ]
 
 
