@@ -74,7 +74,9 @@ def peer(name: str, variable: str = "") -> Path | None:
 
 def own_copy(library: str) -> Path:
     COPIES.mkdir(parents=True, exist_ok=True)
-    return Path(shutil.copy(LIBRARIES / library, COPIES / library))
+    copy = Path(shutil.copy(LIBRARIES / library, COPIES / library))
+    copy.chmod(0o755)  # funclatency takes a path only for a program.
+    return copy
 
 
 # Traces a pid for the length of a with block.

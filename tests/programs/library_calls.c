@@ -6,8 +6,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include <expat.h>
+#include <gmp.h>
 #include <lzma.h>
 #include <sqlite3.h>
+#include <uuid/uuid.h>
+#include <yaml.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -26,6 +30,10 @@ static z_stream inflater;
 static sqlite3_stmt *query;
 static ZSTD_CCtx *packer;
 static ZSTD_DCtx *unpacker;
+static mpz_t large, small, result;
+static uuid_t id, other_id;
+static XML_Parser xml;
+static yaml_parser_t yaml;
 
 static int compare(const void *a, const void *b)
 {
@@ -64,6 +72,26 @@ static int compare(const void *a, const void *b)
 	CASE("libsqlite3.so.0", sqlite3_stricmp, sink = sqlite3_stricmp(text, "THE QUICK")) \
 	CASE("libsqlite3.so.0", sqlite3_snprintf, pointer = sqlite3_snprintf(64, buffer, "%q", text)) \
 	CASE("libsqlite3.so.0", sqlite3_complete, sink = sqlite3_complete("SELECT 1;")) \
+	CASE("libgmp.so.10", __gmpz_add, mpz_add(result, large, small)) \
+	CASE("libgmp.so.10", __gmpz_sub, mpz_sub(result, large, small)) \
+	CASE("libgmp.so.10", __gmpz_mul, mpz_mul(result, large, small)) \
+	CASE("libgmp.so.10", __gmpz_mod, mpz_mod(result, large, small)) \
+	CASE("libgmp.so.10", __gmpz_gcd, mpz_gcd(result, large, small)) \
+	CASE("libgmp.so.10", __gmpz_cmp, sink = mpz_cmp(large, small)) \
+	CASE("libgmp.so.10", __gmpz_sqrt, mpz_sqrt(result, large)) \
+	CASE("libgmp.so.10", __gmpz_get_str, mpz_get_str(buffer, 10, large)) \
+	CASE("libgmp.so.10", __gmpz_set_ui, mpz_set_ui(result, 7)) \
+	CASE("libuuid.so.1", uuid_parse, uuid_parse("1b4e28ba-2fa1-11d2-883f-b9a761bde3fb", id)) \
+	CASE("libuuid.so.1", uuid_unparse, uuid_unparse(id, buffer)) \
+	CASE("libuuid.so.1", uuid_compare, sink = uuid_compare(id, id)) \
+	CASE("libuuid.so.1", uuid_is_null, sink = uuid_is_null(id)) \
+	CASE("libuuid.so.1", uuid_copy, uuid_copy(other_id, id)) \
+	CASE("libexpat.so.1", XML_ParserReset, XML_ParserReset(xml, NULL)) \
+	CASE("libexpat.so.1", XML_Parse, XML_ParserReset(xml, NULL); XML_Parse(xml, "<a b='1'/>", 10, 1)) \
+	CASE("libexpat.so.1", XML_ErrorString, sink = !XML_ErrorString(XML_ERROR_SYNTAX)) \
+	CASE("libexpat.so.1", XML_GetCurrentLineNumber, sink = XML_GetCurrentLineNumber(xml)) \
+	CASE("libyaml-0.so.2", yaml_parser_initialize, yaml_parser_initialize(&yaml); yaml_parser_delete(&yaml)) \
+	CASE("libyaml-0.so.2", yaml_parser_delete, yaml_parser_initialize(&yaml); yaml_parser_delete(&yaml)) \
 	CASE("liblzma.so.5", lzma_crc32, sink = lzma_crc32((const uint8_t *)text, sizeof(text), 0)) \
 	CASE("liblzma.so.5", lzma_vli_size, sink = lzma_vli_size(1 << 20)) \
 	CASE("liblzma.so.5", lzma_lzma_preset, sink = lzma_lzma_preset(&(lzma_options_lzma){}, 6)) \
@@ -90,5 +118,9 @@ int main(int argc, char **argv)
 	packer = ZSTD_createCCtx();
 	unpacker = ZSTD_createDCtx();
 	packed_size = ZSTD_compress(packed, sizeof(packed), text, sizeof(text), 1);
+	mpz_init_set_str(large, "123456789012345678901234567890", 10);
+	mpz_init_set_ui(small, 987654321);
+	mpz_init(result);
+	xml = XML_ParserCreate(NULL);
 	return serve_cases(cases, sizeof(cases) / sizeof(*cases), argv[1]);
 }
