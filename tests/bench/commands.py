@@ -6,9 +6,10 @@ import shlex
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 
-from common import (COPIES, LIBRARIES, PHASETRACE, TOOLS, fastest, latency_script, measure,
+from common import (COPIES, LIBRARIES, PHASETRACE, TOOLS, Usage, latency_script, measure,
                     own_copy, print_table)
 
 JDK = importlib.import_module("jdks").DEBIAN
@@ -29,7 +30,7 @@ class Job:
 
 
 def timing(scale: int, directory: Path) -> Job:
-    script, calls = directory / "sums.py", 100_000 * scale
+    script, calls = directory / "sums.py", 50_000 * scale
     script.write_text(f"import zlib\nfor _ in range({calls}): zlib.adler32(b'some bytes')")
     library, command = own_copy("libz.so.1"), ["/usr/bin/python3", str(script)]
     using_copy = ["env", f"LD_LIBRARY_PATH={COPIES}"]
@@ -42,11 +43,11 @@ def timing(scale: int, directory: Path) -> Job:
 def sampling(scale: int, directory: Path) -> Job:
     source, data = directory / "input", directory / "perf.data"
     with open(LIBRARIES / "libLLVM-14.so.1", "rb") as file:
-        source.write_bytes(file.read(scale * 2 << 20))
+        source.write_bytes(file.read(scale << 20))
     command = ["xz", "--keep", "--force", str(source)]
     record = ["perf", "record", "-q", "-N", "-e", "cpu-clock", "-F", "999", "--call-graph", "dwarf"]
     report = ["perf", "report", "--stdio", "--no-inline", "-i", str(data)]
-    return Job(f"xz of {2 * scale} MB", [PHASETRACE, "sample", *QUIET, "--", *command], "perf",
+    return Job(f"xz of {scale} MB", [PHASETRACE, "sample", *QUIET, "--", *command], "perf",
                ["sh", "-c", f"{shlex.join([*record, '-o', str(data), *command])} && "
                             f"{shlex.join(report)}"], command)
 
@@ -74,16 +75,17 @@ def comparing(scale: int, directory: Path) -> Job:
 
 
 def row(job: Job) -> list[object]:
-    untraced_s = fastest(RUNS, *job.untraced).wall_s if job.untraced else 0
-    ours = fastest(RUNS, *job.ours)
+    def run(command: Command) -> Usage:
+        return measure(*command) if command else Usage(0, 0, 0, "", "")
+
+    # In turns, so that a slow spell of the host falls on all alike.
+    rounds = [[run(command) for command in (job.untraced, job.ours, job.theirs)]
+              for _ in range(RUNS)]
+    plain, ours, theirs = (min(runs, key=attrgetter("wall_s")) for runs in zip(*rounds))
+    added_s, peers_s = ours.wall_s - plain.wall_s, theirs.wall_s - plain.wall_s
     subcommand = job.ours[job.ours.index(PHASETRACE) + 1]
-    cells: list[object] = [f"{subcommand}: {job.input}", untraced_s or None,
-                           ours.wall_s - untraced_s, ours.peak_mb]
-    if not job.theirs:
-        return cells
-    theirs = fastest(RUNS, *job.theirs)
-    return [*cells, job.peer, theirs.wall_s - untraced_s, theirs.peak_mb,
-            (ours.wall_s - untraced_s) / (theirs.wall_s - untraced_s)]
+    peer = [job.peer, peers_s, theirs.peak_mb, added_s / peers_s] if job.theirs else []
+    return [f"{subcommand}: {job.input}", plain.wall_s or None, added_s, ours.peak_mb, *peer]
 
 
 if __name__ == "__main__":
