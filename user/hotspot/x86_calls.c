@@ -1,7 +1,7 @@
 #include "hotspot/x86_calls.h"
 
-#define OPCODE_CALL 0xe8
-#define OPCODE_JUMP 0xe9
+#include "binary/x86_decode.h"
+
 #define CALL_BYTES 5
 /* The linker pads with it where it has made a call through the GOT a direct one. */
 #define PREFIX_ADDRESS_SIZE 0x67
@@ -12,14 +12,12 @@ static void find_opcode(struct calls *calls, struct region code, u8 opcode, cons
 	const u8 *end = code.bytes + code.size - (CALL_BYTES - 1);
 
 	for (const u8 *at = code.bytes; (at = memchr(at, opcode, end - at)); at++) {
-		u64 address = code.address + (at - code.bytes);
-		s32 distance;
+		u64 offset = at - code.bytes, target = x86_near_target(code, offset + 1);
 
-		memcpy(&distance, at + 1, sizeof(distance));
 		for (size_t i = 0; i < count; i++)
-			if (address + CALL_BYTES + distance == functions[i])
+			if (target == functions[i])
 				vec_push(calls,
-					 (struct call){ address, functions[i],
+					 (struct call){ code.address + offset, functions[i],
 							at > code.bytes &&
 								at[-1] == PREFIX_ADDRESS_SIZE });
 	}
@@ -31,7 +29,7 @@ struct calls calls_find(struct region code, const u64 *functions, size_t count)
 
 	if (count && code.size >= CALL_BYTES) {
 		find_opcode(&calls, code, OPCODE_CALL, functions, count);
-		find_opcode(&calls, code, OPCODE_JUMP, functions, count);
+		find_opcode(&calls, code, OPCODE_NEAR_JUMP, functions, count);
 	}
 	return calls;
 }

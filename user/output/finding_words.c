@@ -3,7 +3,6 @@
 #include "output/text/report.h"
 
 #define FUNCTIONS_NAMED 2
-/* Below this many cycles or calls, nothing can recur often enough to be a finding. */
 
 static const struct {
 	const char *name, *blocker, *words;

@@ -10,6 +10,7 @@
 #include "process/own.h"
 #include "spans.h"
 #include "util/clock.h"
+#include "util/saturating.h"
 
 #define ROUNDS 5
 #define CALLS_A_ROUND 32
@@ -111,6 +112,6 @@ bool probe_costs_measure(struct capture *capture, u32 *costs_ns, struct probe_li
 	u32 entry_ns = costs_ns[PROBE_EMULATED] / 2;
 
 	for (int kind = 0; kind < PROBE_KINDS; kind++)
-		costs_ns[kind] -= MIN(entry_ns, costs_ns[kind]);
+		costs_ns[kind] = saturating_sub(costs_ns[kind], entry_ns);
 	return measured;
 }
