@@ -46,7 +46,7 @@ def calls():
 
 @pytest.fixture(scope="module")
 def busy(jdk, tmp_path_factory):
-    workloads = ["split", 1200, "megamorphic", 300, "mixed", 400, "storm", 500]
+    workloads = ["split", 1200, "megamorphic", 300, "mixed", 400, "storm", 500, "zip", 100]
     if jdk.version >= 21:
         workloads += ["virtual", 400]
     return record(tmp_path_factory.mktemp("busy"), *jdk.java("Busy", *workloads))
@@ -153,7 +153,7 @@ def test_states_follow_the_code(busy):
 
     assert commonest_state(through(busy, "Busy.stir")) == IN_JAVA
     assert commonest_state(through(busy, "JVM_FillInStackTrace")) == IN_VM
-    assert any(sample.state == IN_NATIVE for sample in busy.samples)
+    assert commonest_state(through(busy, "java/util/zip/Deflater.deflate")) == IN_NATIVE
 
 
 def test_threads_have_their_java_names(busy):

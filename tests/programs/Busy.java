@@ -171,6 +171,10 @@ public class Busy {
         }
     }
 
+    static void zip() {
+        sink = new ZipPlugin0000().getAsInt();
+    }
+
     /** Runs a class, unloads it, and leaves another in its memory. */
     static void replace() throws Exception {
         String original = classFile("Busy$ZipPlugin0000");
@@ -244,6 +248,7 @@ public class Busy {
             case "megamorphic": megamorphic(); break;
             case "mixed": mixed(); break;
             case "storm": storm(); break;
+            case "zip": zip(); break;
             case "replace": replace(); break;
             case "virtual": virtual(); break;
             case "laggard": laggard(); break;
