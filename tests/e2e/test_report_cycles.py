@@ -202,3 +202,15 @@ def test_a_runtimes_rows_print_as_given(path):
         shown = text("--detail", level, path)
         assert [row["name"] in shown for row in cycle["rows"]] == [i < rows for i in range(4)]
     assert "Worker Start 0.00 1.00 2.00" in shown
+
+
+def test_the_usual_straggler_is_found_after_thousands_of_others(path):
+    made = Recording()
+    main, quick = made.thread(1), made.thread(2)
+    for cycle, tid in enumerate([*range(10, 5010), *[3] * 20_000], start=1):
+        start = 10 * MS * cycle
+        made.begin_cycle(main, start, cycle)
+        made.span(quick, "work", start, MS, cycle)
+        made.span(made.thread(tid, "late"), "work", start, 2 * MS, cycle)
+        made.end_cycle(main, start + 3 * MS, cycle)
+    assert "Last to end in 20,000 of 25,000 cycles" in text(made.save(path))

@@ -1,8 +1,5 @@
 #include "analysis/cycle_series.h"
 
-/* A program that starts new threads for every cycle has no regular straggler to find. */
-#define MAX_STRAGGLERS 4096
-
 struct place_key {
 	const char *name;
 	u32 parent, flags;
@@ -51,10 +48,6 @@ static void count_straggler(struct cycle_series *series, const struct cycle *cyc
 		last++;
 
 	struct worker worker = cycle->workers.items[last], key = worker_key(worker);
-
-	if (series->stragglers.count >= MAX_STRAGGLERS && !table_find(&series->by_straggler, &key))
-		return;
-
 	struct straggler *straggler = index_put(&series->by_straggler, &series->stragglers, &key);
 
 	straggler->worker = worker;
