@@ -58,7 +58,8 @@ struct gc_timers {
 	u64 vtables[ARRAY_SIZE(tracers)];
 	u32 causes[MAX_CAUSES];
 	u64 origin_ns;
-	bool has_seen_id; /* Of a pause with a table. */
+	bool expects_id; /* Of the next pause with a table. */
+	bool has_seen_id;
 };
 
 /* A probe fires after the JVM has read its clock, so the least difference is the truest. */
@@ -116,13 +117,21 @@ static const struct tracer *find_tracer(const struct gc_timers *timers, u64 vtab
 	return &tracers[i];
 }
 
-/* With the record of its id lost, a report would make one up, which is another pause's. */
+/*
+ * The record of its id may be lost, or the probes may have gone in just after that was taken. A
+ * report would then make one up, which is another pause's.
+ */
 static bool lost_its_id(struct gc_timers *timers, const struct collection *collection)
 {
 	if (!collection->is_pause || !collection->has_times)
 		return false;
+
+	bool is_lost = timers->expects_id && !collection->id;
+
+	/* A build may have inlined every call of the probed function. */
 	timers->has_seen_id |= collection->id != 0;
-	return timers->has_seen_id && !collection->id;
+	timers->expects_id = timers->has_seen_id;
+	return is_lost;
 }
 
 static void on_start(void *self, const struct hit *hit)
@@ -341,7 +350,7 @@ bool gc_timers_watch(struct jvm *jvm)
 		probes[0].values[NEXT_ID].operand = next_id;
 	if (!jvm_add_probes(jvm, FEATURE, timers, probes, ARRAY_SIZE(probes)))
 		return false;
-	jvm_add_probes(jvm, FEATURE, timers, &new_id, 1);
+	timers->expects_id = jvm_add_probes(jvm, FEATURE, timers, &new_id, 1);
 	watch_phases(timers);
 	read_causes(timers);
 	for (size_t i = 0; tracers[i].class; i++)
