@@ -137,8 +137,20 @@ def test_the_perf_map_of_a_process_that_was_never_seen_alive(stage):
     assert any(row["function"].startswith("JS:") for row in report["functions"])
 
 
-@pytest.mark.parametrize("kind", ["fifo", "symlink"])
-def test_a_perf_map_that_is_no_file(tmp_path, kind):
+@pytest.mark.parametrize("kind, prefix", [("file", "JS:"), ("stale", "[anon]")])
+def test_the_perf_map_of_a_running_process_must_be_its_own(stage, kind, prefix):
+    with started(program("jit_code.c"), kind, 200, env={"AWAIT_START": "1"}) as target:
+        path = target.stdout.readline().strip()
+        collector = stage.collector("sample", "-p", target.pid)
+        target.communicate("\n")
+        report = collector.wait().report
+    os.unlink(path)
+    assert any(row["function"].startswith(prefix) for row in report["functions"])
+    assert not samples_in(report, "earlier")
+
+
+@pytest.mark.parametrize("kind", ["stale", "fifo", "symlink"])
+def test_a_perf_map_that_cannot_be_trusted(tmp_path, kind):
     profile = sample_generated_code(kind, 200, tmp_path / "secret")
     profile.assert_callers("helper", *MAIN, "run_generated", at_least=5)
     assert all(frames[frames.index("helper") - 1].startswith("[anon]+0x")

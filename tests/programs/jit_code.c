@@ -1,7 +1,7 @@
 /*
- * jit_code file|fifo|symlink MS [TARGET]: runs generated code at one address, and prints the path
- * of its perf map. That is a file in which the code is named and renamed, a FIFO, or a symlink to a
- * TARGET that names it.
+ * jit_code file|stale|fifo|symlink MS [TARGET]: runs generated code at one address, and prints the
+ * path of its perf map. That is a file in which the code is named and renamed, one from a minute
+ * ago, a FIFO, or a symlink to a TARGET that names it. With AWAIT_START set, it waits for input.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <utime.h>
 
 #include "burn.h"
 
@@ -43,9 +44,13 @@ int main(int argc, char **argv)
 
 	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
 	puts(path);
+	unlink(path);
 	memcpy(code, machine_code, sizeof(machine_code));
 	if (strcmp(argv[1], "fifo") == 0) {
 		mkfifo(path, S_IRUSR);
+	} else if (strcmp(argv[1], "stale") == 0) {
+		name_code(path, code, "earlier");
+		utime(path, &(struct utimbuf){ .modtime = time(NULL) - 60 });
 	} else if (strcmp(argv[1], "symlink") == 0) {
 		name_code(argv[3], code, "secret");
 		if (symlink(argv[3], path))
@@ -54,6 +59,10 @@ int main(int argc, char **argv)
 		name_code(path, code, "JS:first tier");
 		run_generated(code, atoi(argv[2]));
 		name_code(path, code, "JS:second;\033[2J");
+	}
+	if (getenv("AWAIT_START")) {
+		fflush(stdout);
+		getchar();
 	}
 	run_generated(code, atoi(argv[2]));
 	return 0;

@@ -212,12 +212,14 @@ static void begin(struct processes *processes, const struct record_process *reco
 	if (tracee_find(&processes->by_id, record->id))
 		return;
 	if (!origin || !(forked || origin->in_exec)) {
-		processes_adopt(processes, record->id, record->pid, record->comm);
+		processes_adopt(processes, record->id, record->pid, record->comm)->began_ns =
+			record->header.time_ns;
 		return;
 	}
 
 	struct tracee *tracee = tracee_add(processes, record->id, record->pid, record->comm);
 
+	tracee->process.began_ns = record->header.time_ns;
 	tracee->parent_pid = forked ? origin->process.pid : origin->parent_pid;
 	tracee->memberships =
 		origin->memberships && !origin->has_left ? xstrdup(origin->memberships) : NULL;

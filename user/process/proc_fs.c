@@ -5,11 +5,17 @@
 #include <fcntl.h>
 #include <sys/sysmacros.h>
 
+#include "util/clock.h"
 #include "util/files.h"
 
 #define PF_EXITING 0x4
-/* In /proc/PID/stat, after the name. */
-#define FIELDS_BEFORE_FLAGS 6
+
+/* The fields of /proc/PID/stat, numbered as in proc(5). */
+enum stat_field {
+	STAT_NAME = 2,
+	STAT_FLAGS = 9,
+	STAT_START_TICKS = 22,
+};
 
 bool proc_check_mounted(struct error *err)
 {
@@ -75,14 +81,31 @@ u64 proc_status_number(u32 pid, const char *key, int base)
 	return value ? strtoull(strrchr(value, '\t') ?: value, NULL, base) : 0;
 }
 
-static bool is_exiting(u32 tid)
+static bool read_stat(u32 tid, enum stat_field wanted, u64 *value)
 {
 	scoped_free char *stat = proc_read(tid, "stat");
 	const char *field = stat ? strrchr(stat, ')') : NULL;
 
-	for (int i = 0; field && i <= FIELDS_BEFORE_FLAGS; i++)
+	for (u32 i = STAT_NAME; field && i < wanted; i++)
 		field = strchr(field + 1, ' ');
-	return !field || strtoul(field, NULL, 10) & PF_EXITING;
+	*value = field ? strtoull(field, NULL, 10) : 0;
+	return field;
+}
+
+u64 proc_age_ns(u32 pid)
+{
+	u64 ticks;
+
+	if (!read_stat(pid, STAT_START_TICKS, &ticks))
+		return UINT64_MAX;
+	return clock_read_ns(CLOCK_BOOTTIME) - ticks * (NS_PER_S / sysconf(_SC_CLK_TCK));
+}
+
+static bool is_exiting(u32 tid)
+{
+	u64 flags;
+
+	return !read_stat(tid, STAT_FLAGS, &flags) || flags & PF_EXITING;
 }
 
 char *proc_memberships(u32 tid)

@@ -23,6 +23,9 @@ char *proc_status(u32 pid, const char *key);
 /* The last number there, or 0. */
 u64 proc_status_number(u32 pid, const char *key, int base);
 
+/* The time since its fork, or UINT64_MAX once it has gone. */
+u64 proc_age_ns(u32 pid);
+
 /* The text of /proc/TID/cgroup, or NULL once the thread is exiting. The caller frees it. */
 char *proc_memberships(u32 tid);
 

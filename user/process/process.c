@@ -3,6 +3,7 @@
 #include <sys/uio.h>
 
 #include "process/proc_fs.h"
+#include "util/clock.h"
 #include "util/sorted.h"
 
 /* The index of the first mapping that ends after the address. */
@@ -105,6 +106,13 @@ size_t process_read(const struct process *process, u64 address, void *buffer, si
 		process->exited ? 0 : process_vm_readv(process->live_tid, &ours, 1, &theirs, 1, 0);
 
 	return MAX(copied, 0);
+}
+
+u64 process_age_ns(const struct process *process)
+{
+	if (process->began_ns)
+		return clock_now_ns() - process->began_ns;
+	return process->exited ? UINT64_MAX : proc_age_ns(process->pid);
 }
 
 u32 process_own_pid(const struct process *process)

@@ -48,6 +48,7 @@ struct process {
 	bool launched; /* Our command, or a descendant. */
 	bool kept;     /* Launched, and held at every enum hold_point. */
 	bool exited;
+	u64 began_ns; /* Of its fork or exec. 0 if that was before the capture. */
 	enum hold_point hold;
 	/* It is starting, and will be held once its libraries are mapped. */
 	bool awaits_libraries;
@@ -71,6 +72,9 @@ bool mapping_bias(const struct mapping *mapping, u64 *bias);
 
 /* Returns how many bytes it could read. */
 size_t process_read(const struct process *process, u64 address, void *buffer, size_t size);
+
+/* How long ago it began, or UINT64_MAX if that can no longer be known. */
+u64 process_age_ns(const struct process *process);
 
 /* The pid that the process sees as its own. */
 u32 process_own_pid(const struct process *process);

@@ -1,6 +1,7 @@
 #include "capture/stacks/generated_names.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include <linux/openat2.h>
@@ -8,10 +9,12 @@
 #include "capture/stacks/perf_map.h"
 #include "util/clock.h"
 #include "util/files.h"
+#include "util/saturating.h"
 
 struct generating_process {
 	int root; /* Until the map is open. */
 	u32 own_pid;
+	time_t began; /* In the seconds of a file's times. */
 	struct perf_map *map;
 	u64 read_ns;
 };
@@ -46,6 +49,9 @@ static struct generating_process *find_or_add(struct generated_names *names,
 
 	generating->root = process->exited ? -1 : open(root, O_PATH | O_CLOEXEC);
 	generating->own_pid = process_own_pid(process);
+	generating->began =
+		(time_t)(saturating_sub(clock_read_ns(CLOCK_REALTIME), process_age_ns(process)) /
+			 NS_PER_S);
 	/* It went before we could see its namespaces. Most processes share ours. */
 	if (generating->root < 0) {
 		generating->root = open("/", O_PATH | O_CLOEXEC);
@@ -74,6 +80,14 @@ void generated_names_forget(struct generated_names *names, const struct process 
 	table_remove(&names->processes, &process->id);
 }
 
+/* Nobody removes these files, and pids are used again. File times lag, hence the spare second. */
+static bool is_from_earlier_process(int fd, const struct generating_process *generating)
+{
+	struct stat status;
+
+	return fstat(fd, &status) || status.st_mtime < generating->began - 1;
+}
+
 /* A symlink there could have us read, as root, a file that the process cannot. */
 static void open_map(struct generating_process *generating)
 {
@@ -82,7 +96,7 @@ static void open_map(struct generating_process *generating)
 	scoped_free char *path = xasprintf("/tmp/perf-%u.map", generating->own_pid);
 	scoped_fd found = syscall(SYS_openat2, generating->root, path, &how, sizeof(how));
 	scoped_free char *found_path = path_of_fd(found);
-	int fd = found < 0 ? -1 : open_regular(NULL, found_path);
+	int fd = is_from_earlier_process(found, generating) ? -1 : open_regular(NULL, found_path);
 
 	if (fd < 0)
 		return;
