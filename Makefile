@@ -1,14 +1,14 @@
 # `make` builds build/phasetrace and installs nothing. The other goals are in mk/.
 
 BUILD ?= build
-CLANG ?= clang
+CLANG ?= clang-22
 BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
 CFLAGS ?= -O2 -g
 
 WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-initializers \
 	$(if $(WERROR),-Werror)
-USER_FLAGS := -std=gnu11 -D_GNU_SOURCE -pthread -Iuser -Iinclude -isystem $(BUILD) $(WARNINGS)
-BPF_FLAGS := -std=gnu11 -target bpf -mcpu=v3 -O2 -g -D__TARGET_ARCH_x86 -Iinclude -Ivmlinux \
+USER_FLAGS := -std=gnu23 -D_GNU_SOURCE -pthread -Iuser -Iinclude -isystem $(BUILD) $(WARNINGS)
+BPF_FLAGS := -std=gnu23 -target bpf -mcpu=v3 -O2 -g -D__TARGET_ARCH_x86 -Iinclude -Ivmlinux \
 	$(WARNINGS)
 LIBS := -lbpf -ldw -lelf -llzma -lz -lZydis -liberty -lm -lmicrohttpd
 
@@ -24,7 +24,7 @@ LIBRARY := $(BUILD)/libphasetrace.a
 .DELETE_ON_ERROR:
 all: $(BUILD)/phasetrace
 
-$(BUILD)/bpf/%.o: bpf/%.c
+$(BUILD)/bpf/%.o: bpf/%.c | check-compilers
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_FLAGS) -MMD -MP -c $< -o $@
 

@@ -52,7 +52,7 @@ static __always_inline __u64 cpu_counter(__u32 index)
 	return value < 0 ? 0 : value;
 }
 
-static __always_inline const struct rq *cpu_queue(struct task_struct *task)
+static __always_inline struct rq *cpu_queue(struct task_struct *task)
 {
 	return bpf_core_field_exists(task->se.cfs_rq) ? BPF_CORE_READ(task, se.cfs_rq, rq) : NULL;
 }
@@ -63,7 +63,7 @@ static __always_inline const struct rq *cpu_queue(struct task_struct *task)
  */
 static __always_inline __u64 cpu_stolen_ns(struct task_struct *task)
 {
-	const struct rq *queue = cpu_queue(task);
+	struct rq *queue = cpu_queue(task);
 
 	return (bpf_core_field_exists(queue->prev_steal_time_rq)
 			? BPF_CORE_READ(queue, prev_steal_time_rq)
@@ -153,7 +153,7 @@ __noinline int gauges_advance(struct gauges *gauges)
 }
 
 /* The time that a run queue has spent throttled, for its own quota or an ancestor's. */
-static __always_inline __u64 throttle_clock_ns(const struct cfs_rq *queue)
+static __always_inline __u64 throttle_clock_ns(struct cfs_rq *queue)
 {
 	if (bpf_core_field_exists(queue->throttled_clock_self_time))
 		return BPF_CORE_READ(queue, throttled_clock_self_time);
@@ -164,7 +164,7 @@ static __always_inline __u64 throttle_clock_ns(const struct cfs_rq *queue)
 
 static __always_inline void become_ready(struct schedule *schedule, struct task_struct *task)
 {
-	const struct cfs_rq *queue =
+	struct cfs_rq *queue =
 		bpf_core_field_exists(task->se.cfs_rq) ? BPF_CORE_READ(task, se.cfs_rq) : NULL;
 
 	schedule->run_queue = (__u64)queue;
@@ -262,7 +262,7 @@ static __always_inline void leave_cpu(void *ctx, struct task_struct *task, __u32
 		return;
 
 	struct record_wait *wait = &schedule->wait;
-	const struct rq *queue = cpu_queue(task);
+	struct rq *queue = cpu_queue(task);
 	struct open_phases phases = {};
 	__u64 now_ns = bpf_ktime_get_ns();
 

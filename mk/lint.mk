@@ -1,5 +1,8 @@
 # `make lint` checks every language in the tree. `make format` rewrites the C family.
 
+CLANG_FORMAT ?= clang-format-22
+CLANG_TIDY ?= clang-tidy-22
+
 files = $(sort $(shell find bpf include vmlinux user tests -type f -name '$1'))
 C_FAMILY = $(call files,*.[ch]) $(call files,*.cc)
 SHELL_SCRIPTS = $(shell grep -rlIE '^#!.*\b(ba)?sh$$' .ci packaging tests) packaging/completion.bash
@@ -10,10 +13,10 @@ TIDY_STAMPS = $(patsubst %,$(BUILD)/tidy/%.ok,$(call files,*.c) $(call files,*.c
 lint: lint-format lint-tidy lint-python lint-shell
 
 format:
-	clang-format -i $(C_FAMILY)
+	$(CLANG_FORMAT) -i $(C_FAMILY)
 
 lint-format:
-	clang-format --dry-run --Werror $(C_FAMILY)
+	$(CLANG_FORMAT) --dry-run --Werror $(C_FAMILY)
 
 lint-tidy: $(TIDY_STAMPS)
 
@@ -21,10 +24,10 @@ lint-tidy: $(TIDY_STAMPS)
 ANALYZER_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=15000
 TIDY_FLAGS = $(USER_FLAGS)
 $(BUILD)/tidy/bpf/%: TIDY_FLAGS = $(BPF_FLAGS)
-$(BUILD)/tidy/%.cc.ok: TIDY_FLAGS = -std=gnu++17 $(WARNINGS)
+$(BUILD)/tidy/%.cc.ok: TIDY_FLAGS = -std=gnu++23 $(WARNINGS)
 $(BUILD)/tidy/%.ok: % .clang-tidy | $(SKELETON)
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(TIDY_FLAGS) $(ANALYZER_BUDGET) >$@.log 2>&1 || \
+	@$(CLANG_TIDY) --quiet $< -- $(TIDY_FLAGS) $(ANALYZER_BUDGET) >$@.log 2>&1 || \
 		{ cat $@.log; exit 1; }
 	@touch $@
 

@@ -43,4 +43,4 @@ if __name__ == "__main__":
                 ["target", "median ms", "worst ms", "target"],
                 [row("a JVM", JDK.java("Busy", "split", 60_000)),
                  row("clang, with its 100 MB libLLVM",
-                     ["clang", "-O2", "-xc", "-S", "-o", os.devnull, "-"], LONG_COMPILE)])
+                     ["clang-22", "-O2", "-xc", "-S", "-o", os.devnull, "-"], LONG_COMPILE)])

@@ -18,8 +18,8 @@ COMPILED = Path(os.environ.get("PHASETRACE_PROGRAMS", BUILD / "tests" / "program
 TIMEOUT = int(os.environ.get("PHASETRACE_TEST_TIMEOUT", 120))
 
 COMPILERS = {
-    ".c": ["gcc", "-O2", "-D_GNU_SOURCE", "-pthread", "-Wall", "-Werror"],
-    ".cc": ["g++", "-O2", "-pthread", "-Wall", "-Werror"],
+    ".c": ["gcc", "-std=gnu23", "-O2", "-D_GNU_SOURCE", "-pthread", "-Wall", "-Werror"],
+    ".cc": ["g++", "-std=gnu++23", "-O2", "-pthread", "-Wall", "-Werror"],
     ".go": ["go", "build"],
     ".rs": ["/usr/bin/rustc", "-O"],
 }
@@ -38,7 +38,9 @@ def program(name, *flags, compiler=None):
         output.parent.mkdir(parents=True, exist_ok=True)
         # Go wants its flags before the source, and linkers want libraries after it.
         inputs = [*flags, source] if source.suffix == ".go" else [source, *flags]
-        subprocess.run([*command, "-o", output, *inputs], check=True)
+        # musl-gcc wraps Debian's older GCC unless it is told of another.
+        subprocess.run([*command, "-o", output, *inputs], check=True,
+                       env={**os.environ, "REALGCC": "gcc"})
     return output
 
 

@@ -44,7 +44,7 @@ def addr2line(path, address):
 
 
 @pytest.mark.parametrize("compiler, flags", [
-    ("gcc", ["-g"]), ("gcc", ["-gdwarf-4", "-gz"]), ("clang", ["-gdwarf-4"]),
+    ("gcc", ["-g"]), ("gcc", ["-gdwarf-4", "-gz"]), ("clang-22", ["-gdwarf-4"]),
 ], ids=["gcc", "compressed", "no-aranges"])
 def test_lines_and_inlined_frames(frames, compiler, flags):
     path = program("clones.c", *flags, compiler=compiler)

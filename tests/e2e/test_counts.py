@@ -23,7 +23,7 @@ BUILDS = {
     "hardened": ("gcc", ["-fcf-protection", "-fstack-protector-all", "-fno-plt"]),
     "fixed": ("gcc", ["-no-pie", "-fno-pie", "-fno-asynchronous-unwind-tables"]),
     "unoptimised": ("gcc", ["-O0"]),
-    "clang": ("clang", ["-Os"]),
+    "clang": ("clang-22", ["-Os"]),
     "musl": ("musl-gcc", ["-static"]),
 }
 

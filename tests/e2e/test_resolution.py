@@ -70,7 +70,7 @@ def test_a_clones_arguments_come_from_dwarf(clones):
 
 
 def test_an_argument_that_clang_moved_without_renaming():
-    found = counts("specialised,by=arg1", "--", program("clones.c", "-g", compiler="clang"))
+    found = counts("specialised,by=arg1", "--", program("clones.c", "-g", compiler="clang-22"))
     assert found == {"specialised[0]": ROUNDS // 2, "specialised[1]": ROUNDS // 2}
 
 
@@ -123,7 +123,7 @@ def test_versions(tmp_path):
     assert found == {"greet": 110, "old": 10, "new": 110}
 
 
-@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+@pytest.mark.parametrize("compiler", ["g++", "clang++-22"])
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_cpp_names(compiler, level):
     expected = {

@@ -7,7 +7,7 @@
 #define RECORDING_VERSION 1
 
 struct file_header {
-	char magic[sizeof(RECORDING_MAGIC) - 1];
+	[[gnu::nonstring]] char magic[sizeof(RECORDING_MAGIC) - 1];
 	__le32 version;
 };
 
