@@ -43,7 +43,7 @@ $(LIBRARY): $(filter-out %/cli/main.o,$(OBJECTS))
 	$(AR) qcs $@ $^
 
 $(BUILD)/phasetrace: $(BUILD)/user/cli/main.o $(LIBRARY)
-	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ $(LIBS) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--build-id $^ $(LIBS) -o $@
 
 clean:
 	$(RM) -r $(BUILD)

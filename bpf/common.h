@@ -64,7 +64,7 @@ static __always_inline void *array_at(void *array, __u32 index)
 	return bpf_map_lookup_elem(array, &index);
 }
 
-/* Finds the key's value, or adds it as zeroes. NULL if the map is full. */
+/* Finds the key's value, or adds it as zeroes. nullptr if the map is full. */
 static __always_inline void *hash_find_or_add(void *map, const void *key)
 {
 	static const char zeroes[512];

@@ -11,7 +11,7 @@ extern int thread_introduce(__u64 key);
 extern int thread_hold(void);
 
 /*
- * NULL if the thread is not traced. While the ring is full a thread can be unannounced: its
+ * nullptr if the thread is not traced. While the ring is full a thread can be unannounced: its
  * records would be lost anyway.
  */
 static __always_inline struct thread_state *current_thread(void)
@@ -21,7 +21,7 @@ static __always_inline struct thread_state *current_thread(void)
 
 	if (thread && thread->announced)
 		return thread;
-	return thread_introduce(task) ? bpf_map_lookup_elem(&threads, &task) : NULL;
+	return thread_introduce(task) ? bpf_map_lookup_elem(&threads, &task) : nullptr;
 }
 
 static __always_inline struct record_header

@@ -2,7 +2,7 @@
 #include "span_maps.h"
 
 /* Past this many at once, a cycle gets only the spans of its own thread. */
-#define MAX_OPEN_CYCLES 16
+constexpr int MAX_OPEN_CYCLES = 16;
 
 struct open_cycles {
 	__u32 cycles[MAX_OPEN_CYCLES];

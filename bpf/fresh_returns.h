@@ -8,18 +8,18 @@
 #include "common.h"
 #include "stack_walk.h"
 
-#define FRESH_RETURNS 1024
+constexpr int FRESH_RETURNS = 1024;
 
 extern const volatile bool is_sampling;
 
 DEFINE_ARRAY(fresh_returns, struct pending_return, FRESH_RETURNS);
 
-/* NULL unless we are sampling. Threads may share one, but not their slots' addresses. */
+/* nullptr unless we are sampling. Threads may share one, but not their slots' addresses. */
 static __always_inline struct pending_return *fresh_return(void)
 {
 	return is_sampling
 		       ? array_at(&fresh_returns, (__u32)bpf_get_current_pid_tgid() % FRESH_RETURNS)
-		       : NULL;
+		       : nullptr;
 }
 
 static __always_inline void note_return_at_entry(__u64 slot)

@@ -4,13 +4,13 @@
 #include "common.h"
 #include "front_slot.h"
 
-#define DEFINE_FRONTED_HASH(name, key_type, value_type)                           \
-	struct name##_slot {                                                      \
-		struct front_key key;                                             \
-		value_type value;                                                 \
-	};                                                                        \
-	_Static_assert(sizeof(key_type) == sizeof(struct front_key), "key size"); \
-	DEFINE_ARRAY(name##_front, struct name##_slot, 1);                        \
+#define DEFINE_FRONTED_HASH(name, key_type, value_type)                          \
+	struct name##_slot {                                                     \
+		struct front_key key;                                            \
+		value_type value;                                                \
+	};                                                                       \
+	static_assert(sizeof(key_type) == sizeof(struct front_key), "key size"); \
+	DEFINE_ARRAY(name##_front, struct name##_slot, 1);                       \
 	DEFINE_HASH(name, key_type, value_type, 1)
 
 static __always_inline struct front_key front_key_of(const void *key)

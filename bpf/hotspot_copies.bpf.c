@@ -1,7 +1,7 @@
 /* Copies names and messages at the probe: later, their class may be unloaded or the JVM gone. */
 #include "hotspot_records.h"
 
-#define PAGE_BYTES 4096
+constexpr int PAGE_BYTES = 4096;
 
 struct hit_buffer {
 	struct record_jvm_hit hit;
@@ -24,16 +24,16 @@ static __always_inline __u64 method_read(const void *context, __u64 address, __u
 
 static __always_inline __u64 word_at(__u64 address)
 {
-	return method_read(NULL, address, sizeof(__u64));
+	return method_read(nullptr, address, sizeof(__u64));
 }
 
-/* Room for JVM_MAX_COPY bytes, or NULL. */
+/* Room for JVM_MAX_COPY bytes, or nullptr. */
 static __always_inline __u8 *spare_room(struct hit_buffer *buffer)
 {
 	__u64 used = buffer->used;
 
 	if (used > JVM_MAX_COPIES - JVM_MAX_COPY)
-		return NULL;
+		return nullptr;
 	/* Else clang adds before it compares, which the verifier refuses. */
 	barrier_var(used);
 	return buffer->copies + used;
@@ -41,7 +41,7 @@ static __always_inline __u8 *spare_room(struct hit_buffer *buffer)
 
 __noinline int jvm_append_bytes(struct hit_buffer *buffer, __u64 address, __u64 size)
 {
-	__u8 *room = buffer ? spare_room(buffer) : NULL;
+	__u8 *room = buffer ? spare_room(buffer) : nullptr;
 
 	if (room && size <= JVM_MAX_COPY && !bpf_copy_from_user(room, size, (void *)address))
 		buffer->used += size;
@@ -50,7 +50,7 @@ __noinline int jvm_append_bytes(struct hit_buffer *buffer, __u64 address, __u64 
 
 __noinline int jvm_append_string(struct hit_buffer *buffer, __u64 address)
 {
-	__u8 *room = buffer ? spare_room(buffer) : NULL;
+	__u8 *room = buffer ? spare_room(buffer) : nullptr;
 
 	if (!room || !address)
 		return 0;
@@ -59,8 +59,8 @@ __noinline int jvm_append_string(struct hit_buffer *buffer, __u64 address)
 
 	/* That helper takes no page faults, so take them for it. */
 	if (size < 0) {
-		method_read(NULL, address, 1);
-		method_read(NULL, (address | (PAGE_BYTES - 1)) + 1, 1);
+		method_read(nullptr, address, 1);
+		method_read(nullptr, (address | (PAGE_BYTES - 1)) + 1, 1);
 		size = bpf_probe_read_user_str(room, JVM_MAX_COPY, (void *)address);
 	}
 	if (size > 0)
@@ -71,12 +71,12 @@ __noinline int jvm_append_string(struct hit_buffer *buffer, __u64 address)
 __noinline int jvm_append_symbol(struct hit_buffer *buffer, const struct method_layout *layout,
 				 __u64 symbol)
 {
-	__u8 *room = buffer ? spare_room(buffer) : NULL;
+	__u8 *room = buffer ? spare_room(buffer) : nullptr;
 
 	if (!room || !layout)
 		return 0;
 
-	__u64 length = method_read(NULL, symbol + layout->symbol_length, sizeof(__u16));
+	__u64 length = method_read(nullptr, symbol + layout->symbol_length, sizeof(__u16));
 
 	if (length >= JVM_MAX_COPY)
 		length = JVM_MAX_COPY - 1;
@@ -109,7 +109,7 @@ __noinline int jvm_append_method(struct hit_buffer *buffer, const struct jvm_sit
 	__u64 method = is_ci_method ? word_at(address + site->ci.method) : address;
 
 	if (method)
-		method_symbols(NULL, &site->method, method, symbols);
+		method_symbols(nullptr, &site->method, method, symbols);
 	else
 		ci_symbols(&site->ci, address, symbols);
 	for (int part = 0; part < METHOD_PARTS; part++)

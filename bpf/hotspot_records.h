@@ -23,7 +23,7 @@ static __always_inline bool jvm_send(struct record_jvm *record, __u64 size, enum
 
 static __always_inline void *jvm_scratch(void *map)
 {
-	void *scratch = bpf_task_storage_get(map, bpf_get_current_task_btf(), NULL,
+	void *scratch = bpf_task_storage_get(map, bpf_get_current_task_btf(), nullptr,
 					     BPF_LOCAL_STORAGE_GET_F_CREATE);
 
 	if (!scratch)

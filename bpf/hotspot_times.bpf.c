@@ -5,12 +5,12 @@
 #include "hotspot_records.h"
 
 /* A WorkerDataArray begins with its data and its length. */
-#define ARRAY_DATA 0
-#define ARRAY_LENGTH 1
-#define ARRAY_WORDS 16
+constexpr int ARRAY_DATA = 0;
+constexpr int ARRAY_LENGTH = 1;
+constexpr int ARRAY_WORDS = 16;
 /* Nothing is mapped lower, and the bits of a double lie higher. */
-#define LOWEST_POINTER (1ULL << 16)
-#define POINTER_LIMIT (1ULL << 56)
+constexpr __u64 LOWEST_POINTER = 1ULL << 16;
+constexpr __u64 POINTER_LIMIT = 1ULL << 56;
 
 struct array {
 	__u64 words[ARRAY_WORDS];
@@ -89,7 +89,7 @@ __noinline int jvm_note_times(__u64 object)
 __noinline int jvm_send_times(const struct times_layout *layout, const struct record_header *header)
 {
 	struct times_buffer *buffer =
-		bpf_task_storage_get(&jvm_times_buffers, bpf_get_current_task_btf(), NULL, 0);
+		bpf_task_storage_get(&jvm_times_buffers, bpf_get_current_task_btf(), nullptr, 0);
 
 	if (!buffer || !layout || !header || !buffer->noted_object)
 		return 0;

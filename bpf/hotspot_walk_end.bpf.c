@@ -2,7 +2,7 @@
 #include "hotspot_walker.h"
 
 /* Lines and inlined methods can only be read while they last, but waking the collector costs. */
-#define LEAST_WAKE_INTERVAL_NS (2 * 1000 * 1000)
+constexpr int LEAST_WAKE_INTERVAL_NS = 2 * 1000 * 1000;
 
 static __always_inline __u64 method_read(const void *context, __u64 address, __u32 size)
 {
@@ -19,10 +19,10 @@ static __always_inline void copy_names(const struct method_layout *layout,
 {
 	__u64 symbols[METHOD_PARTS];
 
-	method_symbols(NULL, layout, copy->method, symbols);
+	method_symbols(nullptr, layout, copy->method, symbols);
 #pragma unroll
 	for (int part = 0; part < METHOD_PARTS; part++) {
-		__u64 length = method_read(NULL, symbols[part] + layout->symbol_length, 2);
+		__u64 length = method_read(nullptr, symbols[part] + layout->symbol_length, 2);
 
 		length = length < MAX_COPIED_NAME_BYTES ? length : 0;
 		barrier_var(length);
@@ -48,7 +48,7 @@ __noinline int hotspot_send_newcomer(struct walker *walker, __u64 index)
 	if (site->kind != SITE_METHOD) {
 		copy->blob = site->base;
 		copy->compile_id = site->identity;
-		copy->tier = method_read(NULL, site->base + vm->layout.blob.tier, 1);
+		copy->tier = method_read(nullptr, site->base + vm->layout.blob.tier, 1);
 		site->address = read_user_word(site->base + vm->layout.blob.method);
 		hotspot_describe_method(walker, site);
 	}

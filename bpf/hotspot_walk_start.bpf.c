@@ -2,11 +2,11 @@
 #include "hotspot_walker.h"
 
 /* HotSpot's JavaThreadState. */
-#define THREAD_IN_NATIVE 4
-#define THREAD_IN_VM 6
-#define THREAD_IN_JAVA 8
-#define SAFEPOINT_SYNCHRONIZING 1
-#define NO_GC_ID 0xffffffff
+constexpr int THREAD_IN_NATIVE = 4;
+constexpr int THREAD_IN_VM = 6;
+constexpr int THREAD_IN_JAVA = 8;
+constexpr int SAFEPOINT_SYNCHRONIZING = 1;
+constexpr __u32 NO_GC_ID = 0xffffffff;
 
 DEFINE_HASH(hotspot_layouts, __u32, struct hotspot_layout, MAX_JVMS);
 

@@ -2,8 +2,8 @@
 #include "open_spans.h"
 #include "stack_walker.h"
 
-#define THROTTLED (~0ULL) /* The kernel's MAX_INTERRUPTS. */
-#define PRIVILEGE_MASK 3
+constexpr __u64 THROTTLED = ~0ULL; /* The kernel's MAX_INTERRUPTS. */
+constexpr int PRIVILEGE_MASK = 3;
 
 const volatile bool is_sampling;
 const volatile __u64 sample_interval_ns = 1;

@@ -9,9 +9,9 @@
 #include "x86_wait_kind.h"
 
 /* Shorter waits count in the gauges, but are not worth a record. */
-#define LEAST_WAIT_NS 10000
-#define STACK_BURST 64
-#define LONG_RUN_NS 500000
+constexpr int LEAST_WAIT_NS = 10000;
+constexpr int STACK_BURST = 64;
+constexpr int LONG_RUN_NS = 500000;
 
 /* The latest thread to have held a CPU for LONG_RUN_NS. */
 struct long_run {
@@ -54,7 +54,8 @@ static __always_inline __u64 cpu_counter(__u32 index)
 
 static __always_inline struct rq *cpu_queue(struct task_struct *task)
 {
-	return bpf_core_field_exists(task->se.cfs_rq) ? BPF_CORE_READ(task, se.cfs_rq, rq) : NULL;
+	return bpf_core_field_exists(task->se.cfs_rq) ? BPF_CORE_READ(task, se.cfs_rq, rq)
+						      : nullptr;
 }
 
 /*
@@ -105,7 +106,7 @@ int on_counted_site(void *ctx)
 {
 	const struct thread_state *thread = current_thread();
 	struct schedule *schedule =
-		thread ? hash_find_or_add(&schedules, &(__u64){ bpf_get_current_task() }) : NULL;
+		thread ? hash_find_or_add(&schedules, &(__u64){ bpf_get_current_task() }) : nullptr;
 
 	for (__u32 i = 0; schedule && i < MAX_COUNTERS && i < counter_count; i++) {
 		volatile __u64 *offset = &schedule->counter_offsets[i];
@@ -165,7 +166,7 @@ static __always_inline __u64 throttle_clock_ns(struct cfs_rq *queue)
 static __always_inline void become_ready(struct schedule *schedule, struct task_struct *task)
 {
 	struct cfs_rq *queue =
-		bpf_core_field_exists(task->se.cfs_rq) ? BPF_CORE_READ(task, se.cfs_rq) : NULL;
+		bpf_core_field_exists(task->se.cfs_rq) ? BPF_CORE_READ(task, se.cfs_rq) : nullptr;
 
 	schedule->run_queue = (__u64)queue;
 	schedule->throttle_clock_ns = throttle_clock_ns(queue);
@@ -256,7 +257,7 @@ static __always_inline void leave_cpu(void *ctx, struct task_struct *task, __u32
 	/* A thread that has been in no phase yet has no state, and needs none. */
 	const struct thread_state *thread =
 		send_every_wait ? current_thread() : bpf_map_lookup_elem(&threads, &key);
-	struct schedule *schedule = thread ? hash_find_or_add(&schedules, &key) : NULL;
+	struct schedule *schedule = thread ? hash_find_or_add(&schedules, &key) : nullptr;
 
 	if (!schedule || task->flags & PF_EXITING)
 		return;
@@ -360,7 +361,7 @@ int BPF_PROG(on_first_wakeup, struct task_struct *task)
 		return 0;
 
 	const struct thread_state *thread = bpf_map_lookup_elem(&threads, &key);
-	struct schedule *schedule = thread ? hash_find_or_add(&schedules, &key) : NULL;
+	struct schedule *schedule = thread ? hash_find_or_add(&schedules, &key) : nullptr;
 
 	if (!schedule)
 		return 0;

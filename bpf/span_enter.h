@@ -9,7 +9,7 @@
 #include "span_exit.h"
 
 /* Keeping a closed span's entry saves two map updates a call. Past this many, entries are freed. */
-#define MAX_CACHED_SPANS (MAX_OPEN_SPANS / 4)
+constexpr int MAX_CACHED_SPANS = MAX_OPEN_SPANS / 4;
 
 extern __s64 cached_spans;
 
@@ -94,7 +94,7 @@ static __always_inline bool span_make_way(const struct site *site, struct thread
 	return true;
 }
 
-/* The hit's place in the map, or NULL if there is no room. */
+/* The hit's place in the map, or nullptr if there is no room. */
 static __always_inline struct open_span *claim_span(const struct site *site, const struct hit *hit)
 {
 	/* The user's keys seldom come twice, and may come on two threads at once. */
@@ -104,7 +104,7 @@ static __always_inline struct open_span *claim_span(const struct site *site, con
 
 	if (!span) {
 		count_lost_event();
-		return NULL;
+		return nullptr;
 	}
 	if (!span->label && span->flags != SPAN_CACHED && !pairs_by_key(site) &&
 	    cached_spans < MAX_CACHED_SPANS) {

@@ -11,7 +11,7 @@ static __always_inline struct open_span *find_around(const struct span_key *key,
 {
 	struct open_span *outer = find_span(key);
 
-	return outer && outer->start_ns && outer->start_ns <= inner->start_ns ? outer : NULL;
+	return outer && outer->start_ns && outer->start_ns <= inner->start_ns ? outer : nullptr;
 }
 
 /* Returns whether it was sent as a slow call. */

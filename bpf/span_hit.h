@@ -58,12 +58,12 @@ static inline bool send_alarm(enum record_kind kind, const struct thread_state *
 	return ring_send(&record, sizeof(record), SEND_VITAL_NOW);
 }
 
-/* The head of the chain that the span belongs in. NULL for one that no thread owns. */
+/* The head of the chain that the span belongs in. nullptr for one that no thread owns. */
 static __always_inline struct span_key *
 innermost_of(const struct site *site, struct thread_state *thread, const struct hit *hit)
 {
 	if (site->pairing != PAIR_BY_GOROUTINE)
-		return pairs_by_key(site) ? NULL : &thread->innermost;
+		return pairs_by_key(site) ? nullptr : &thread->innermost;
 
 	struct span_key key = { .process = hit->key.process, .context = hit->key.context };
 

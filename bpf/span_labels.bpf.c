@@ -80,7 +80,7 @@ __noinline int label_at(const struct site *site, __u32 label)
 		return label;
 
 	struct label_key *key = bpf_task_storage_get(&label_drafts, bpf_get_current_task_btf(),
-						     NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+						     nullptr, BPF_LOCAL_STORAGE_GET_F_CREATE);
 	__u32 number = 0;
 
 	if (key) {

@@ -9,7 +9,7 @@ DEFINE_FRONTED_HASH(open_spans, struct span_key, struct open_span);
 
 static __always_inline struct open_span *find_span(const struct span_key *key)
 {
-	return key->phase ? fronted_find(&open_spans_front, &open_spans, key) : NULL;
+	return key->phase ? fronted_find(&open_spans_front, &open_spans, key) : nullptr;
 }
 
 /* The innermost span of each goroutine, by a key that has only its process and context. */
@@ -24,7 +24,7 @@ struct stack_place {
 };
 
 /* runtime.g begins with stack.lo and stack.hi. */
-#define GOROUTINE_STACK_TOP 8
+constexpr int GOROUTINE_STACK_TOP = 8;
 
 /* The return trampoline begins a page, which a return address does once in 4,096 times. */
 static __always_inline bool is_trampoline(__u64 address)

@@ -2,7 +2,7 @@
 #include "open_spans.h"
 #include "span_maps.h"
 
-#define MAX_CHAIN 8192
+constexpr int MAX_CHAIN = 8192;
 
 const volatile bool has_spans;
 
@@ -58,7 +58,7 @@ __noinline int span_find_label(struct span_key *key, __u32 label)
 
 __noinline int open_phases_find(__u64 sp, __u64 r14, struct open_phases *found)
 {
-	struct thread_state *thread = has_spans ? current_thread() : NULL;
+	struct thread_state *thread = has_spans ? current_thread() : nullptr;
 
 	if (!found)
 		return 0;
@@ -75,7 +75,7 @@ __noinline int open_phases_find(__u64 sp, __u64 r14, struct open_phases *found)
 	key = goroutine ? *goroutine : thread->innermost;
 
 	struct open_span *span =
-		key.phase && span_find_enclosing(&key, &place) ? find_span(&key) : NULL;
+		key.phase && span_find_enclosing(&key, &place) ? find_span(&key) : nullptr;
 
 	if (span)
 		*found = (struct open_phases){ span->nest, span->cycle };

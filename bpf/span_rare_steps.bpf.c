@@ -2,9 +2,9 @@
 #include "operand.h"
 #include "span_hit.h"
 
-#define MAX_PHASES_BETWEEN_PARTS 16
+constexpr int MAX_PHASES_BETWEEN_PARTS = 16;
 /* MAX_URETPROBE_DEPTH: the kernel omits further return probes. */
-#define MAX_TRAMPOLINES 64
+constexpr int MAX_TRAMPOLINES = 64;
 
 __s64 cached_spans;
 

@@ -2,8 +2,8 @@
 #include "span_enter.h"
 #include "span_exit.h"
 
-#define MAX_PAIR_DEPTH 64
-#define CHARGE_BATCH_NS 200000
+constexpr int MAX_PAIR_DEPTH = 64;
+constexpr int CHARGE_BATCH_NS = 200000;
 
 DEFINE_ARRAY(first_sites, struct site, 1);
 DEFINE_HASH(sites, __u32, struct site, 1);

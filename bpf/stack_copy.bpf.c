@@ -2,17 +2,17 @@
 #include "stack_walker.h"
 
 /* Leaf functions keep data, and epilogues leave saved registers, below the stack pointer. */
-#define RED_ZONE_BYTES 128
-#define MAX_COPY_BYTES (1024 * 1024)
+constexpr int RED_ZONE_BYTES = 128;
+constexpr int MAX_COPY_BYTES = 1024 * 1024;
 /* An end further away than this is taken to be some other stack's. */
-#define MAX_STACK_BYTES (16 * 1024 * 1024)
-#define UNBOUNDED_COPY_BYTES (32 * 1024)
+constexpr int MAX_STACK_BYTES = 16 * 1024 * 1024;
+constexpr int UNBOUNDED_COPY_BYTES = 32 * 1024;
 
 /* The kernel puts a ucontext below the aligned FPU state, which it points to. */
-#define FPU_STATE_ALIGNMENT 64
-#define MAX_FPU_STATE_BYTES (16 * 1024)
-#define FPU_STATE_TO_ITS_POINTER (-224)
-#define FPU_STATE_TO_SAVED_SP (-288)
+constexpr int FPU_STATE_ALIGNMENT = 64;
+constexpr int MAX_FPU_STATE_BYTES = 16 * 1024;
+constexpr int FPU_STATE_TO_ITS_POINTER = -224;
+constexpr int FPU_STATE_TO_SAVED_SP = -288;
 
 struct copying {
 	struct walker *walker;

@@ -2,11 +2,11 @@
 #include "stack_walker.h"
 #include "walker_hooks.h"
 
-#define BLOCK_BYTES (STACK_BLOCK_WORDS * WORD_BYTES)
-#define NO_BLOCK 1 /* No block has an odd address. */
-#define WALKERS_TRIED 8
-#define RANGE_SEARCH_STEPS 7
-#define FIBONACCI_HASH 0x9e3779b97f4a7c15ULL
+constexpr int BLOCK_BYTES = STACK_BLOCK_WORDS * WORD_BYTES;
+constexpr int NO_BLOCK = 1; /* No block has an odd address. */
+constexpr int WALKERS_TRIED = 8;
+constexpr int RANGE_SEARCH_STEPS = 7;
+constexpr __u64 FIBONACCI_HASH = 0x9e3779b97f4a7c15ULL;
 
 const volatile __u32 walker_count = 1;
 
@@ -83,12 +83,12 @@ WALK_INLINE const struct goroutine *walker_goroutine(struct walker *walker)
 	return &walker_state(walker)->goroutine;
 }
 
-/* NULL too if it has changed during this walk. */
+/* nullptr too if it has changed during this walk. */
 static __always_inline const struct code_map *code_map_of(struct walker *walker)
 {
 	const struct code_map *map = bpf_map_lookup_elem(&code_maps, copy_of(walker->process));
 
-	return map && map->serial == walker->record.code_serial ? map : NULL;
+	return map && map->serial == walker->record.code_serial ? map : nullptr;
 }
 
 /* The index of the last range that starts at or below pc, or else 0. */
@@ -139,7 +139,7 @@ static long search_part(__u32 index, struct page_search *search)
 /* Fills in an entry of the cache, or returns why not. */
 __noinline int walker_look_up(struct walker *walker, __u64 pc, struct cached_rule *entry)
 {
-	const struct code_map *map = walker ? code_map_of(walker) : NULL;
+	const struct code_map *map = walker ? code_map_of(walker) : nullptr;
 
 	if (!map || !entry)
 		return CODE_MISSED;
@@ -175,7 +175,7 @@ __noinline int walker_look_up(struct walker *walker, __u64 pc, struct cached_rul
 /* A witness that is not in memory proves nothing. User space catches what this lets through. */
 __noinline int walker_code_was_replaced(struct walker *walker, __u64 index)
 {
-	const struct code_map *map = walker ? code_map_of(walker) : NULL;
+	const struct code_map *map = walker ? code_map_of(walker) : nullptr;
 	__u32 found;
 
 	if (!map || index >= MAX_MAPPED_CODE)

@@ -7,9 +7,9 @@
 #include "common.h"
 #include "stack_walk.h"
 
-#define RULE_CACHE_BITS 10
-#define STACK_BLOCKS 2
-#define STACK_BLOCK_WORDS 128
+constexpr int RULE_CACHE_BITS = 10;
+constexpr int STACK_BLOCKS = 2;
+constexpr int STACK_BLOCK_WORDS = 128;
 
 struct cached_rule {
 	__u64 pc;
@@ -57,7 +57,7 @@ extern int hotspot_walk_start(struct walker *walker);
 /* Returns whether the collector should be woken to name what recent walks have met. */
 extern int hotspot_walk_end(struct walker *walker);
 
-/* For a caller with more to put in the record. Unless it is NULL, stack_finish() must follow. */
+/* For a caller with more to put in the record. Unless it is nullptr, stack_finish() must follow. */
 static __always_inline struct walker *stack_begin(void *ctx, const struct thread_state *thread,
 						  struct record_header header,
 						  enum stack_origin origin)
@@ -66,7 +66,7 @@ static __always_inline struct walker *stack_begin(void *ctx, const struct thread
 	long kernel_bytes = 0;
 
 	if (!walker)
-		return NULL;
+		return nullptr;
 	if (origin == STACK_FROM_KERNEL)
 		kernel_bytes =
 			bpf_get_stack(ctx, walker->record.words, MAX_KERNEL_FRAMES * WORD_BYTES, 0);

@@ -3,9 +3,9 @@
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
-#define SIGNAL_GROUP_EXIT 0x4
-#define SIGCHLD 17
-#define SIGSTOP 19
+constexpr int SIGNAL_GROUP_EXIT = 0x4;
+constexpr int SIGCHLD = 17;
+constexpr int SIGSTOP = 19;
 
 const volatile __u64 ring_bytes;
 /* Whether a process is traced without descending from one that is. */

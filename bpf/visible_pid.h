@@ -3,7 +3,7 @@
 
 #include "common.h"
 
-#define PF_EXITING 0x4
+constexpr int PF_EXITING = 0x4;
 
 extern __u64 our_namespace;
 extern __u32 our_level;

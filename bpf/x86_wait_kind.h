@@ -21,8 +21,8 @@ enum {
 	SYS_futex_wait = 455,
 };
 
-#define TASK_INTERRUPTIBLE 1
-#define TASK_UNINTERRUPTIBLE 2
+constexpr int TASK_INTERRUPTIBLE = 1;
+constexpr int TASK_UNINTERRUPTIBLE = 2;
 
 static __always_inline const struct pt_regs *user_registers(struct task_struct *task)
 {

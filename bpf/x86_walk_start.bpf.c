@@ -2,24 +2,24 @@
 #include "fresh_returns.h"
 #include "stack_walker.h"
 
-#define PF_IO_WORKER 0x00000010
-#define PF_KTHREAD 0x00200000
-#define USER_CODE_SEGMENT 0x33
-#define SYSCALL_CLONE 56
-#define SYSCALL_CLONE3 435
-#define NO_SYSCALL (-1ULL)
-#define FUNCTION_ALIGNMENT 16
-#define TRAMPOLINE_BYTES 24 /* What the return trampoline pushes. */
+constexpr int PF_IO_WORKER = 0x00000010;
+constexpr int PF_KTHREAD = 0x00200000;
+constexpr int USER_CODE_SEGMENT = 0x33;
+constexpr int SYSCALL_CLONE = 56;
+constexpr int SYSCALL_CLONE3 = 435;
+constexpr __u64 NO_SYSCALL = -1ULL;
+constexpr int FUNCTION_ALIGNMENT = 16;
+constexpr int TRAMPOLINE_BYTES = 24; /* What the return trampoline pushes. */
 
 /* Go's runtime.g and runtime.m. The place of m.curg varies with the release. */
-#define G_STACK_LOW 0
-#define G_STACK_HIGH 8
-#define G_M 48
-#define G_SAVED_SP 56
-#define G_SAVED_PC 64
-#define M_G0 0
-#define M_CURG_FIRST 184
-#define M_CURG_LAST 200
+constexpr int G_STACK_LOW = 0;
+constexpr int G_STACK_HIGH = 8;
+constexpr int G_M = 48;
+constexpr int G_SAVED_SP = 56;
+constexpr int G_SAVED_PC = 64;
+constexpr int M_G0 = 0;
+constexpr int M_CURG_FIRST = 184;
+constexpr int M_CURG_LAST = 200;
 
 static __always_inline bool is_goroutine_of(__u64 g, __u64 m)
 {
@@ -102,7 +102,7 @@ static __always_inline bool guess_at_uprobe(struct stack_walk *walk,
 		return guess(walk, now, (struct walk_guess){ now.ip, now.sp - TRAMPOLINE_BYTES });
 	if (fresh->address == now.ip && fresh->slot + WORD_BYTES == now.sp + TRAMPOLINE_BYTES)
 		return guess(walk, (struct walk_guess){ now.ip, now.sp + TRAMPOLINE_BYTES }, now);
-	if (bpf_probe_read_user(&code, sizeof(code), (void *)now.ip - 2))
+	if (bpf_probe_read_user(&code, sizeof(code), (void *)(now.ip - 2)))
 		return false;
 	/*
 	 * A trap leaves ip one byte into the probed instruction, and so does emulating a one-byte

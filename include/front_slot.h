@@ -5,12 +5,12 @@
  */
 #pragma once
 
-#define FRONT_SLOT_BITS 11
-#define FRONT_SLOTS (1 << FRONT_SLOT_BITS)
+constexpr int FRONT_SLOT_BITS = 11;
+constexpr int FRONT_SLOTS = 1 << FRONT_SLOT_BITS;
 
 /* What the first word of a key never is. */
-#define FRONT_FREE 0
-#define FRONT_BEING_TAKEN (~0ULL)
+constexpr int FRONT_FREE = 0;
+constexpr __u64 FRONT_BEING_TAKEN = ~0ULL;
 
 /* A slot is its key, and then the value. A free one is all zeroes. */
 struct front_key {

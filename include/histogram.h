@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#define HISTOGRAM_STEP_BITS 5
-#define HISTOGRAM_STEPS (1 << HISTOGRAM_STEP_BITS)
-#define HISTOGRAM_BUCKETS ((64 - HISTOGRAM_STEP_BITS + 1) * HISTOGRAM_STEPS)
+constexpr int HISTOGRAM_STEP_BITS = 5;
+constexpr int HISTOGRAM_STEPS = 1 << HISTOGRAM_STEP_BITS;
+constexpr int HISTOGRAM_BUCKETS = (64 - HISTOGRAM_STEP_BITS + 1) * HISTOGRAM_STEPS;
 
 static inline __u32 histogram_bucket(__u64 ns)
 {
@@ -15,7 +15,7 @@ static inline __u32 histogram_bucket(__u64 ns)
 
 	if (!rest)
 		return ns;
-		/* The top bit's position, without branches: BPF has no instruction for it. */
+	/* The top bit's position, without branches: BPF has no instruction for it. */
 #pragma GCC unroll 6
 	for (int log = 5; log >= 0; log--) {
 		__u32 step = (__u32)(-(rest >> (1 << log)) >> 63) << log;

@@ -5,19 +5,19 @@
 #include "record.h"
 #include "site.h"
 
-#define JVM_MAX_SITES (32 * 1024)
-#define JVM_VALUES SITE_ARGUMENTS
+constexpr int JVM_MAX_SITES = 32 * 1024;
+constexpr int JVM_VALUES = SITE_ARGUMENTS;
 /*
  * The most bytes in one name or message, and in all that one hit copies. Recent kernels give a
  * task at most 8 KB of storage in one map, which bounds these and the next.
  */
-#define JVM_MAX_COPY 1536
-#define JVM_MAX_COPIES (5 * JVM_MAX_COPY)
+constexpr int JVM_MAX_COPY = 1536;
+constexpr int JVM_MAX_COPIES = 5 * JVM_MAX_COPY;
 /* The most workers in an array, and words in the object that owns the arrays. */
-#define JVM_MAX_WORDS 912
+constexpr int JVM_MAX_WORDS = 912;
 
 /* What a value points at, if it has to be copied before the JVM can change or free it. */
-enum jvm_copy {
+enum jvm_copy : __u8 {
 	COPY_NOTHING,
 	COPY_BYTES,
 	COPY_STRING,
@@ -63,7 +63,7 @@ struct jvm_site {
 	__u32 process;
 	__u32 probe;
 	__u32 actions;
-	__u8 copies[JVM_VALUES]; /* enum jvm_copy */
+	enum jvm_copy copies[JVM_VALUES];
 	__u16 copy_bytes[JVM_VALUES];
 	struct method_layout method;
 	struct ci_layout ci;

@@ -7,11 +7,11 @@
  * A site is trusted without a look for up to 2^22 ns. To replace it, the JVM has to collect it,
  * make another at the same address, and run that.
  */
-#define LEASE_SHIFT 22
-#define MAX_SEGMENT_HOPS 1024
-#define FREE_SEGMENT 0xff
+constexpr int LEASE_SHIFT = 22;
+constexpr int MAX_SEGMENT_HOPS = 1024;
+constexpr int FREE_SEGMENT = 0xff;
 /* An entry barrier comes after the frame is built, but before the JVM calls it complete. */
-#define MAX_ENTRY_BARRIER_BYTES 24
+constexpr int MAX_ENTRY_BARRIER_BYTES = 24;
 
 /* The first eight characters of a blob's name. */
 #define NAME_WORD(a, b, c, d, e, f, g, h)                                                        \

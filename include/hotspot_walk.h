@@ -4,11 +4,11 @@
 #include "hotspot_method_layout.h"
 #include "record.h"
 
-#define MAX_JVMS 4096
-#define MAX_CODE_HEAPS 4
+constexpr int MAX_JVMS = 4096;
+constexpr int MAX_CODE_HEAPS = 4;
 /* A CodeBlob's header, and the part of a JavaThread that we want, are read in one go. */
-#define WINDOW_BYTES 512
-#define WINDOW_USED_BYTES 336
+constexpr int WINDOW_BYTES = 512;
+constexpr int WINDOW_USED_BYTES = 336;
 
 struct code_heap {
 	__u64 low;
@@ -58,7 +58,7 @@ struct thread_layout {
 	__u16 wrapper_anchor; /* In a JavaCallWrapper. */
 };
 
-enum reference_format {
+enum reference_format : __u32 {
 	REFERENCES_PLAIN,
 	REFERENCES_COMPRESSED,
 	REFERENCES_COLOURED, /* Generational ZGC's. */
@@ -67,7 +67,7 @@ enum reference_format {
 struct heap_layout {
 	__u64 base;
 	__u32 shift;
-	__u32 format; /* enum reference_format */
+	enum reference_format format;
 };
 
 /* All zeroes if the JVM has no virtual threads, or no symbols that describe them. */
@@ -141,7 +141,7 @@ struct java_site {
 	__u8 follows_call;
 };
 
-#define MAX_COPIED_NAME_BYTES 256
+constexpr int MAX_COPIED_NAME_BYTES = 256;
 
 /* The names of a method that a walk has met, in case it goes before the collector can look. */
 struct record_java_method {
@@ -154,8 +154,8 @@ struct record_java_method {
 	char names[METHOD_PARTS][MAX_COPIED_NAME_BYTES]; /* Empty if too long. */
 };
 
-#define SITE_CACHE_BITS 10
-#define MAX_NEWCOMERS 16
+constexpr int SITE_CACHE_BITS = 10;
+constexpr int MAX_NEWCOMERS = 16;
 
 /* What outlasts a walk. */
 struct hotspot_walker {
@@ -255,7 +255,7 @@ enum java_frame_type {
 	JAVA_COMPILING,	     /* The Method. */
 };
 
-#define JAVA_PLACE_BITS 28
+constexpr int JAVA_PLACE_BITS = 28;
 
 /* A frame's one data word. */
 union java_frame {

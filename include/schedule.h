@@ -4,7 +4,7 @@
 #include "tracee.h"
 #include "wait_kind.h"
 
-#define MAX_COUNTERS 4
+constexpr int MAX_COUNTERS = 4;
 
 /* A thread's running totals. Those below WAIT_KINDS are nanoseconds of that enum wait_kind. */
 enum gauge {

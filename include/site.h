@@ -8,7 +8,7 @@
  * value becomes the memory at it, plus the next offset. The last load reads `size` bytes. The
  * result is cut to `size` bytes and extended. All zeroes is "no operand".
  */
-#define OPERAND_MAX_LOADS 2
+constexpr int OPERAND_MAX_LOADS = 2;
 struct operand {
 	__s64 offset[OPERAND_MAX_LOADS + 1];
 	__u8 size;
@@ -20,7 +20,7 @@ struct operand {
 	__u8 padding[2];
 };
 
-#define SITE_ARGUMENTS 6
+constexpr int SITE_ARGUMENTS = 6;
 
 /* Each may be read at the entry or at the exit, except where noted. */
 enum operand_use {
@@ -92,7 +92,7 @@ enum handover {
 	HANDOVER_AT_CALL,   /* It never returned, as the same call is being made again. */
 };
 
-#define SITE_RETURNS 14
+constexpr int SITE_RETURNS = 14;
 
 struct site {
 	__u8 role;

@@ -12,18 +12,18 @@
  * number below MAX_PHASES. A label is a phase, or one with a name or group from the target. A nest
  * is a label, or one inside another nest.
  */
-#define MAX_PHASES (256 * 1024)
-#define PHASE_CALIBRATION (MAX_PHASES - 1) /* Ours, for measuring what probes cost. */
-#define MAX_LABELS (64 * 1024)
-#define MAX_NESTS (64 * 1024)
-#define MAX_SITES (256 * 1024)
-#define MAX_SITES_AT_ONE_ADDRESS 256
+constexpr int MAX_PHASES = 256 * 1024;
+constexpr int PHASE_CALIBRATION = MAX_PHASES - 1; /* Ours, for measuring what probes cost. */
+constexpr int MAX_LABELS = 64 * 1024;
+constexpr int MAX_NESTS = 64 * 1024;
+constexpr int MAX_SITES = 256 * 1024;
+constexpr int MAX_SITES_AT_ONE_ADDRESS = 256;
 /* Sites with lower numbers are in an array, which is quicker to read than the hash map. */
-#define FIRST_SITES 4096
-#define MAX_OPEN_SPANS (256 * 1024)
-#define MAX_TOTALS (256 * 1024)
-#define MAX_ATTACHMENTS (32 * 1024)
-#define LABEL_BYTES 192
+constexpr int FIRST_SITES = 4096;
+constexpr int MAX_OPEN_SPANS = 256 * 1024;
+constexpr int MAX_TOTALS = 256 * 1024;
+constexpr int MAX_ATTACHMENTS = 32 * 1024;
+constexpr int LABEL_BYTES = 192;
 
 struct label_key {
 	__u32 phase;
@@ -55,7 +55,7 @@ struct cost_key {
 	__u32 phase;
 };
 
-#define COOKIE_ATTACHMENT_SHIFT 32
+constexpr int COOKIE_ATTACHMENT_SHIFT = 32;
 
 enum span_flags {
 	SPAN_CACHED = 1,    /* It stays in the map when it closes, for the frame's next call. */
@@ -120,8 +120,8 @@ struct totals {
  * The `merged_spans` map. A thread sends its first spans of a cycle one by one, and adds up the
  * rest here, so that a hot phase costs no more inside a cycle than outside.
  */
-#define MAX_SINGLE_SPANS 256
-#define MAX_MERGED_SPANS (32 * 1024)
+constexpr int MAX_SINGLE_SPANS = 256;
+constexpr int MAX_MERGED_SPANS = 32 * 1024;
 
 struct merged_key {
 	__u32 thread;

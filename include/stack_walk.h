@@ -12,14 +12,14 @@
 #include "unwind_rule.h"
 #include "x86_registers.h"
 
-#define STACK_PAGE_BYTES 4096
+constexpr int STACK_PAGE_BYTES = 4096;
 /* One for a sample, and one for the uprobe program that it interrupts. */
-#define WALKERS_PER_CPU 2
-#define MAX_USER_FRAMES 2048
-#define MAX_KERNEL_FRAMES 127
-#define MAX_STACK_WORDS 4096
+constexpr int WALKERS_PER_CPU = 2;
+constexpr int MAX_USER_FRAMES = 2048;
+constexpr int MAX_KERNEL_FRAMES = 127;
+constexpr int MAX_STACK_WORDS = 4096;
 /* The kernel's limit on return trampolines that are pending in one thread. */
-#define MAX_PENDING_RETURNS 64
+constexpr int MAX_PENDING_RETURNS = 64;
 
 /* What a step returns, if not an enum stack_end. */
 enum {
@@ -31,8 +31,8 @@ enum {
  * A user frame is any words of its runtime's own data, then a word with their count, its
  * enum code_kind and an address inside the instruction that it is executing.
  */
-#define FRAME_ADDRESS_BITS 56
-#define FRAME_COUNT_BITS 4
+constexpr int FRAME_ADDRESS_BITS = 56;
+constexpr int FRAME_COUNT_BITS = 4;
 
 static inline __u64 frame_word(enum code_kind kind, __u32 data_words, __u64 address)
 {

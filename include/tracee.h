@@ -3,9 +3,9 @@
 
 #include "record.h"
 
-#define COMM_BYTES 16
-#define MAX_PROCESSES (64 * 1024)
-#define MAX_THREADS (128 * 1024)
+constexpr int COMM_BYTES = 16;
+constexpr int MAX_PROCESSES = 64 * 1024;
+constexpr int MAX_THREADS = 128 * 1024;
 
 /* The `processes` map, by pid in our namespace. A process that is not in it is not traced. */
 struct process_state {
@@ -40,7 +40,7 @@ struct thread_state {
 	struct span_key innermost;
 };
 
-enum process_change {
+enum process_change : __u32 {
 	PROCESS_FORKED,
 	PROCESS_EXECUTED,
 	PROCESS_EXITED,
@@ -50,7 +50,7 @@ enum process_change {
 
 struct record_process {
 	struct record_header header;
-	__u32 change;
+	enum process_change change;
 	__u32 id;
 	__u32 pid;
 	__u32 origin; /* The id of the process that it forked from or replaced, if we knew it. */

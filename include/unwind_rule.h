@@ -19,7 +19,7 @@ enum rule_kind {
 	RULE_GO_SCHEDULER,	 /* The same, but the stack ends here if there is no goroutine. */
 };
 
-#define RULE_OFFSET_BITS 27
+constexpr int RULE_OFFSET_BITS = 27;
 
 struct unwind_rule {
 	__s32 offset : RULE_OFFSET_BITS;
@@ -34,11 +34,11 @@ struct unwind_rule {
 	__s8 saved_bx;
 };
 
-#define CODE_PAGE_BYTES 4096
-#define MAX_RULE_PARTS (64 * 1024)
+constexpr int CODE_PAGE_BYTES = 4096;
+constexpr int MAX_RULE_PARTS = 64 * 1024;
 /* With the kernel's overhead, a part then just fits an allocation of 512 bytes. */
-#define RULES_PER_PART 42
-#define MAX_PARTS_PER_PAGE (CODE_PAGE_BYTES / RULES_PER_PART + 1)
+constexpr int RULES_PER_PART = 42;
+constexpr int MAX_PARTS_PER_PAGE = CODE_PAGE_BYTES / RULES_PER_PART + 1;
 
 /* The `rule_parts` map holds the rules for each page of a file, in as many parts as it takes. */
 struct rule_part_key {
@@ -78,8 +78,8 @@ struct mapped_code {
 	__u32 padding;
 };
 
-#define MAX_CODE_MAPS (16 * 1024)
-#define MAX_MAPPED_CODE 100
+constexpr int MAX_CODE_MAPS = 16 * 1024;
+constexpr int MAX_MAPPED_CODE = 100;
 
 /* The `code_maps` map, by process id. A process gets one when a walk first misses it. */
 struct code_map {

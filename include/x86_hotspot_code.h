@@ -97,7 +97,7 @@ WALK_FUNCTION int x86_frame_stage(__u64 before, __u64 at, __u64 frame_bytes)
  * The interpreter returns with leave; pop %r13; mov %rbx, %rsp; jmp *%r13. From a native method it
  * uses rdi and r11.
  */
-#define X86_INTERPRETER_POPS_RETURN 0xe38b485d41
-#define X86_NATIVE_POPS_RETURN 0xe38b495f
-#define X86_NATIVE_RESTORES_SP 0xe7ffe38b49
-#define X86_NATIVE_RETURNS 0xe7ff
+constexpr __u64 X86_INTERPRETER_POPS_RETURN = 0xe38b485d41;
+constexpr __u32 X86_NATIVE_POPS_RETURN = 0xe38b495f;
+constexpr __u64 X86_NATIVE_RESTORES_SP = 0xe7ffe38b49;
+constexpr int X86_NATIVE_RETURNS = 0xe7ff;

@@ -7,8 +7,8 @@
 #include "x86_hotspot_frames.h"
 
 /* From the first field of a ContinuationEntry, which lies at the sp of the carrier's top frame. */
-#define SLOT_ENTRY_PARENT 0
-#define SLOT_ENTRY_CONTINUATION 1
+constexpr int SLOT_ENTRY_PARENT = 0;
+constexpr int SLOT_ENTRY_CONTINUATION = 1;
 
 /* Some builds have a word before the fields. A parent is null or on the stack; an object is not. */
 WALK_INLINE __u64 x86_entry_field(struct walker *walker, __s64 slot)

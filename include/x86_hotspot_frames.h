@@ -8,15 +8,15 @@
 #include "x86_step.h"
 
 /* Words from the base of an interpreted frame, and of the call stub's. */
-#define SLOT_CALLER_BP 0
-#define SLOT_RETURN 1
-#define SLOT_CALLER_SP (-1)
-#define SLOT_METHOD (-3)
-#define SLOT_LOCALS (-7)
-#define SLOT_CALL_WRAPPER (-6)
+constexpr int SLOT_CALLER_BP = 0;
+constexpr int SLOT_RETURN = 1;
+constexpr int SLOT_CALLER_SP = -1;
+constexpr int SLOT_METHOD = -3;
+constexpr int SLOT_LOCALS = -7;
+constexpr int SLOT_CALL_WRAPPER = -6;
 /* The return address and the caller's bp, which lie just below the caller's sp. */
-#define LINK_BYTES (2 * WORD_BYTES)
-#define ASSUMED_STACK_BYTES (1024 * 1024)
+constexpr int LINK_BYTES = 2 * WORD_BYTES;
+constexpr int ASSUMED_STACK_BYTES = 1024 * 1024;
 
 WALK_INLINE __u64 x86_slot(struct walker *walker, __u64 base, __s64 slot)
 {

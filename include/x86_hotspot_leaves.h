@@ -6,11 +6,11 @@
 
 #include "x86_hotspot_frames.h"
 
-#define PROBATION_FRAMES 3
-#define MAX_RETURN_ENTRY_BYTES 48
-#define MAX_STUB_FRAME_BYTES 8192
+constexpr int PROBATION_FRAMES = 3;
+constexpr int MAX_RETURN_ENTRY_BYTES = 48;
+constexpr int MAX_STUB_FRAME_BYTES = 8192;
 /* An adapter moves at most 255 arguments. */
-#define MAX_ADAPTER_BYTES (256 * WORD_BYTES)
+constexpr int MAX_ADAPTER_BYTES = 256 * WORD_BYTES;
 
 /* Whether Java code, or if allowed a stub, could have left this return address. */
 WALK_FUNCTION int hotspot_is_return(struct walker *walker, __u64 address, int allow_stubs)

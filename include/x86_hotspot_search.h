@@ -4,10 +4,10 @@
 #include "x86_hotspot_leaves.h"
 
 /* More than the registers that a stub saves, with AVX-512. */
-#define MAX_SEARCHED_WORDS 400
+constexpr int MAX_SEARCHED_WORDS = 400;
 /* Dead frames lie intact in the unused parts of live ones, and lead on for a while. */
-#define SEARCH_PROBATION_FRAMES 32
-#define MAX_STUB_BYTES 4096
+constexpr int SEARCH_PROBATION_FRAMES = 32;
+constexpr int MAX_STUB_BYTES = 4096;
 
 /*
  * To call the JVM, an adapter loads its return address into rax, aligns sp, and pushes the flags,

@@ -1,6 +1,6 @@
 #pragma once
 
-#define WORD_BYTES 8
+constexpr int WORD_BYTES = 8;
 
 /* One more than the register's word in the kernel's struct pt_regs. */
 enum reg {

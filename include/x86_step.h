@@ -4,9 +4,9 @@
 #include "walker_hooks.h"
 #include "x86_opcodes.h"
 
-#define PLT_STUB_BYTES 16
+constexpr int PLT_STUB_BYTES = 16;
 /* offsetof(ucontext_t, uc_mcontext) */
-#define SIGNAL_REGISTERS_OFFSET 40
+constexpr int SIGNAL_REGISTERS_OFFSET = 40;
 
 WALK_INLINE __u64 x86_register(const struct stack_walk *walk, __u64 reg)
 {

@@ -23,7 +23,8 @@ $(FUZZ_BUILD)/%_fuzz: tests/fuzz/%_fuzz.c fuzz-library
 # mutations land in a table.
 $(FUZZ_BUILD)/seeds/%.c: tests/fuzz/%.c
 	@mkdir -p $@
-	$(CC) -O2 -g -shared -fPIC -nostartfiles -Wl,-z,noseparate-code,-z,norelro $< -o $@/library
+	$(CC) -O2 -g -shared -fPIC -nostartfiles -Wl,--build-id,-z,noseparate-code,-z,norelro \
+		$< -o $@/library
 
 $(FUZZ_BUILD)/seeds/%.go: tests/fuzz/%.go
 	@mkdir -p $@

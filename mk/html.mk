@@ -16,12 +16,14 @@ $(HTML_PAGE): $(HTML_ASSETS)/page.html $(HTML_ASSETS)/report.css $(CHART_JS) $(B
 $(CHART_JS):
 	@echo "$@ is missing: run 'make setup-build', or set CHART_JS to Chart.js 3" >&2; exit 1
 
-$(BUILD)/user/output/html/page.o: $(HTML_PAGE)
-$(BUILD)/user/output/html/page.o: private USER_FLAGS += -Wa,-I$(dir $(HTML_PAGE))
+$(BUILD)/user/output/html/page.o $(BUILD)/tidy/user/output/html/page.c.ok: $(HTML_PAGE)
+USER_FLAGS += --embed-dir=$(BUILD)
 
 .PHONY: lint-javascript
 lint: lint-javascript
 
-# Only Debian's own build of Node.js looks for modules there by itself.
-lint-javascript:
-	NODE_PATH=/usr/share/nodejs eslint --max-warnings 0 $(HTML_SCRIPTS)
+lint-javascript: node_modules/.package-lock.json
+	node_modules/.bin/eslint --max-warnings 0 $(HTML_SCRIPTS)
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --no-audit --no-fund --ignore-scripts

@@ -4,8 +4,6 @@
 /* Tells libbpf's headers that struct pt_regs has the kernel's field names. */
 #define __VMLINUX_H__
 
-#include <stdbool.h>
-
 typedef unsigned char __u8;
 typedef unsigned short __u16;
 typedef unsigned int __u32;

@@ -52,7 +52,7 @@ int main(int argc, char **argv)
 {
 	struct bpf_object *bpf = bpf_object__open(argv[1]);
 	struct attacher *attacher = attacher_new(bpf);
-	u32 pid = strtoul(argv[2], NULL, 10);
+	u32 pid = strtoul(argv[2], nullptr, 10);
 	struct target target = { objects_new(), { .pid = pid, .live_tid = pid } };
 	struct phase_specs specs = {};
 	struct trampoline_judge judge;
@@ -66,9 +66,9 @@ int main(int argc, char **argv)
 	struct plan_rules rules = trampoline_rules(&judge, &target.process);
 
 	vec_each(mapping, &target.process.mappings) {
-		struct probe_request request = { bpf_object__next_program(bpf, NULL),
+		struct probe_request request = { bpf_object__next_program(bpf, nullptr),
 						 &target.process, mapping->object };
-		struct binary *binary = mapping->object ? object_binary(mapping->object) : NULL;
+		struct binary *binary = mapping->object ? object_binary(mapping->object) : nullptr;
 		scoped(phase_matches_free) struct phase_matches matches = {};
 
 		if (!binary || !phase_searches(specs.items, binary))

@@ -93,12 +93,12 @@ int main(int argc, char **argv)
 	struct error err = { .what = "usage: many_samples COUNT FILE" };
 	struct stream *stream = stream_new();
 	struct recording_writer *writer =
-		argc == 3 ? recording_create(argv[2], stream, &err) : NULL;
+		argc == 3 ? recording_create(argv[2], stream, &err) : nullptr;
 
 	for (u32 i = 0; i < PROCESSES; i++)
 		add_program(stream->catalog, &programs[i], i + 1);
 	if (writer)
-		emit_samples(stream, programs, strtoull(argv[1], NULL, 10));
+		emit_samples(stream, programs, strtoull(argv[1], nullptr, 10));
 
 	bool ok = writer && recording_close(writer, &err);
 

@@ -16,7 +16,7 @@ int main(int argc, char **argv)
 	size_t count, functions = 0, at_first = 0, stepped = 0, caveats = 0;
 	scoped_fd fd = open(argv[1], O_RDONLY);
 	struct error err;
-	struct binary *binary = binary_open(fd, argv[1], NULL, &err);
+	struct binary *binary = binary_open(fd, argv[1], nullptr, &err);
 
 	if (!binary)
 		errx(1, "%s", error_line(&err));
@@ -35,7 +35,7 @@ int main(int argc, char **argv)
 		functions++;
 		at_first += !probe_kind_at(binary, symbol->address, &kind) || kind == PROBE_STEPPED;
 		stepped += plan.hits[PROBE_STEPPED] > 0.5;
-		caveats += plan.caveat != NULL;
+		caveats += plan.caveat != nullptr;
 		vec_free(&plan.sites);
 	}
 	printf("%zu %zu %zu %zu\n", functions, at_first, stepped, caveats);

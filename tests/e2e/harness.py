@@ -17,9 +17,11 @@ PHASETRACE = BUILD / "phasetrace"
 COMPILED = Path(os.environ.get("PHASETRACE_PROGRAMS", BUILD / "tests" / "programs"))
 TIMEOUT = int(os.environ.get("PHASETRACE_TEST_TIMEOUT", 120))
 
+# Distributions' programs have a build id, which not every build of GCC adds by itself.
+GCC_FLAGS = ["-O2", "-pthread", "-Wall", "-Werror", "-Wl,--build-id"]
 COMPILERS = {
-    ".c": ["gcc", "-std=gnu23", "-O2", "-D_GNU_SOURCE", "-pthread", "-Wall", "-Werror"],
-    ".cc": ["g++", "-std=gnu++23", "-O2", "-pthread", "-Wall", "-Werror"],
+    ".c": ["gcc", "-std=gnu23", "-D_GNU_SOURCE", *GCC_FLAGS],
+    ".cc": ["g++", "-std=gnu++23", *GCC_FLAGS],
     ".go": ["go", "build"],
     ".rs": ["/usr/bin/rustc", "-O"],
 }

@@ -62,7 +62,8 @@ def test_recursion_that_only_shows_at_run_time(prefix):
 def test_a_virtual_tail_call_is_timed_to_its_return():
     rounds = 8
     phases = ["wraps", "naps,items=ret", "throws", "comes_back", "called_by_pointer"]
-    traced = time_unharmed(phases, program("virtual_tails.cc"))
+    # GCC would guess each target, inline it, and make a loop of the recursion.
+    traced = time_unharmed(phases, program("virtual_tails.cc", "-fno-devirtualize-speculatively"))
 
     assert counts(traced) == {
         "wraps": (rounds, 0), "naps": (rounds, 0), "throws": (rounds // 2, rounds // 2),

@@ -4,12 +4,12 @@
 
 #include "binary/binary.h"
 
-/* NULL if they are no ELF file. */
+/* nullptr if they are no ELF file. */
 static inline struct binary *bytes_as_binary(const u8 *bytes, size_t size)
 {
 	scoped_fd fd = memfd_create("elf", 0);
 
 	if (write(fd, bytes, size) != (ssize_t)size)
 		abort();
-	return binary_open(fd, "/nowhere/fuzzed", NULL, &(struct error){});
+	return binary_open(fd, "/nowhere/fuzzed", nullptr, &(struct error){});
 }

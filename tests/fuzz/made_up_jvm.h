@@ -53,7 +53,7 @@ static inline u64 put_word(struct made_up *jvm, u64 word)
 
 static inline void export_word(struct made_up *jvm, const char *table, const char *suffix, u64 word)
 {
-	scoped_free char *name = concat("gHotSpotVM", table, suffix, NULL);
+	scoped_free char *name = concat("gHotSpotVM", table, suffix, nullptr);
 
 	*(u64 *)table_put(&jvm->symbols, &(u64){ hash_bytes(name, strlen(name)) }) =
 		put_word(jvm, word);

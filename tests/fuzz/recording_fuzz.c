@@ -60,7 +60,7 @@ static void write_report(struct report *report, struct stream *stream, const cha
 	struct filter *filter =
 		filter_new(&rules, stream->catalog, (struct sink){ consume, report });
 
-	output->analysis = format->analysed ? analysis_new(stream->catalog, options) : NULL;
+	output->analysis = format->analysed ? analysis_new(stream->catalog, options) : nullptr;
 	if (format->begin)
 		format->begin(output);
 	stream_add_sink(stream, filter_sink(filter));

@@ -5,7 +5,7 @@ void outside(void *buffer);
 
 int realigned(int size)
 {
-	_Alignas(64) char aligned[64];
+	alignas(64) char aligned[64];
 
 	outside(aligned);
 	outside(alloca(size));

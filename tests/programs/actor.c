@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -25,7 +26,7 @@
 #define MAX_WORDS 256
 #define THREAD_STACK_BYTES (64UL * 1024)
 
-/* A verb's operands. `block` begins with a spare word and ends in NULL, to serve as an argv. */
+/* A verb's operands. `block` begins with a spare word and ends in nullptr, to serve as an argv. */
 struct step {
 	const char *text;
 	long number;
@@ -130,14 +131,14 @@ static void spawn(const struct step *step)
 {
 	int pid = -1;
 
-	posix_spawn(&pid, program, NULL, NULL, step->block, environ);
+	posix_spawn(&pid, program, nullptr, nullptr, step->block, environ);
 	await_child(pid);
 }
 
 static void *act_block(void *step)
 {
 	act(((struct step *)step)->block + 1);
-	return NULL;
+	return nullptr;
 }
 
 static pthread_t start_thread(void *(*run)(void *), const struct step *step)
@@ -154,14 +155,14 @@ static pthread_t start_thread(void *(*run)(void *), const struct step *step)
 
 static void thread(const struct step *step)
 {
-	pthread_join(start_thread(act_block, step), NULL);
+	pthread_join(start_thread(act_block, step), nullptr);
 }
 
 static pthread_t predecessor;
 
 static void *succeed(void *step)
 {
-	pthread_join(predecessor, NULL);
+	pthread_join(predecessor, nullptr);
 	return act_block(step);
 }
 
@@ -173,7 +174,7 @@ static void hand_over(const struct step *step)
 	*kept = *step;
 	predecessor = pthread_self();
 	start_thread(succeed, kept);
-	pthread_exit(NULL);
+	pthread_exit(nullptr);
 }
 
 static void *join_crowd(void *step)
@@ -181,13 +182,13 @@ static void *join_crowd(void *step)
 	pthread_barrier_wait(&crowd_barrier);
 	act_block(step);
 	pthread_barrier_wait(&crowd_barrier);
-	return NULL;
+	return nullptr;
 }
 
 /* Pauses once so many threads exist, and then each acts out the block. */
 static void crowd(const struct step *step)
 {
-	pthread_barrier_init(&crowd_barrier, NULL, step->number + 1);
+	pthread_barrier_init(&crowd_barrier, nullptr, step->number + 1);
 	for (long i = 0; i < step->number; i++)
 		pthread_detach(start_thread(join_crowd, step));
 	pause_for_test(step);
@@ -218,9 +219,11 @@ static void call(const struct step *step)
 static void map(const struct step *step)
 {
 	int fd = open(step->text, O_RDONLY);
+	struct stat file;
 
-	if (mmap(NULL, lseek(fd, 0, SEEK_END) + 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0) ==
-	    MAP_FAILED)
+	if (fd < 0 || fstat(fd, &file) ||
+	    mmap(nullptr, file.st_size + 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0) ==
+		    MAP_FAILED)
 		err(1, "%s", step->text);
 	close(fd);
 }
@@ -245,7 +248,7 @@ static void block_signals(const struct step *step)
 	sigset_t signals;
 
 	sigfillset(&signals);
-	pthread_sigmask(SIG_BLOCK, &signals, NULL);
+	pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 }
 
 static void do_exit(const struct step *step)
@@ -312,7 +315,7 @@ static void act(char *const *script)
 			if (*operand == 't')
 				step.text = *script;
 			else if (*operand == 'n')
-				step.number = strtol(*script, NULL, 10);
+				step.number = strtol(*script, nullptr, 10);
 			else
 				script = read_block(script, step.block);
 		}

@@ -61,7 +61,7 @@ static void *run_worker(void *number)
 			TIMED("work", cycle, id, work(id, cycle));
 		pthread_barrier_wait(&done);
 	}
-	return NULL;
+	return nullptr;
 }
 
 PROBED int64_t run_batch(int cycle)
@@ -80,16 +80,16 @@ int main(int argc, char **argv)
 	pthread_t threads[WORKERS];
 	int numbers[WORKERS];
 
-	cycles = (int)strtol(argv[1], NULL, 10);
-	pthread_barrier_init(&go, NULL, WORKERS + 1);
-	pthread_barrier_init(&done, NULL, WORKERS + 1);
+	cycles = (int)strtol(argv[1], nullptr, 10);
+	pthread_barrier_init(&go, nullptr, WORKERS + 1);
+	pthread_barrier_init(&done, nullptr, WORKERS + 1);
 	for (int i = 0; i < WORKERS; i++) {
 		numbers[i] = i;
-		pthread_create(&threads[i], NULL, run_worker, &numbers[i]);
+		pthread_create(&threads[i], nullptr, run_worker, &numbers[i]);
 	}
 	for (int cycle = 0; cycle < cycles; cycle++)
 		TIMED("run_batch", cycle, 0, run_batch(cycle));
 	for (int i = 0; i < WORKERS; i++)
-		pthread_join(threads[i], NULL);
+		pthread_join(threads[i], nullptr);
 	return 0;
 }

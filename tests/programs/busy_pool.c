@@ -23,7 +23,7 @@ static void *run_worker(void *unused)
 		pthread_barrier_wait(&turn);
 		state = work(state);
 	}
-	return NULL;
+	return nullptr;
 }
 
 PROBED int run_batch(void)
@@ -33,14 +33,14 @@ PROBED int run_batch(void)
 
 int main(int argc, char **argv)
 {
-	long workers = strtol(argv[1], NULL, 10), cycles = strtol(argv[2], NULL, 10);
+	long workers = strtol(argv[1], nullptr, 10), cycles = strtol(argv[2], nullptr, 10);
 	int64_t start = now_ns();
 	pthread_t thread;
 
-	steps = strtol(argv[3], NULL, 10) * STEPS_A_MILLISECOND;
-	pthread_barrier_init(&turn, NULL, workers + 1);
+	steps = strtol(argv[3], nullptr, 10) * STEPS_A_MILLISECOND;
+	pthread_barrier_init(&turn, nullptr, workers + 1);
 	for (long i = 0; i < workers; i++)
-		pthread_create(&thread, NULL, run_worker, NULL);
+		pthread_create(&thread, nullptr, run_worker, nullptr);
 	for (long cycle = 0; cycle < cycles; cycle++)
 		run_batch();
 	printf("%f\n", (double)cycles * 1e9 / (double)(now_ns() - start));

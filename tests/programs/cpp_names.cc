@@ -9,7 +9,7 @@ namespace
 {
 PROBED void hidden()
 {
-	sink++;
+	sink += 1;
 }
 } // namespace
 
@@ -23,7 +23,7 @@ PROBED void price(int cents)
 PROBED void price(const char *text, int extra)
 {
 	price(*text + extra);
-	sink++;
+	sink += 1;
 }
 
 template <typename T> PROBED void weigh(T amount)
@@ -39,11 +39,11 @@ PROBED std::string label()
 struct Cart {
 	PROBED Cart()
 	{
-		sink++;
+		sink += 1;
 	}
 	PROBED virtual ~Cart()
 	{
-		sink++;
+		sink += 1;
 	}
 	PROBED int total() const
 	{

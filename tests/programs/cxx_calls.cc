@@ -10,10 +10,7 @@
 
 #include "call_cases.h"
 
-#define CASE(library, symbol, ...)                   \
-	{                                            \
-		library, symbol, [] { __VA_ARGS__; } \
-	}
+#define CASE(library, symbol, ...) { library, symbol, [] { __VA_ARGS__; } }
 #define STD(symbol, ...) CASE("libstdc++.so.6", symbol, __VA_ARGS__)
 #define STRING(prefix, suffix, ...) \
 	STD(prefix "St7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE" suffix, __VA_ARGS__)
@@ -39,7 +36,7 @@ static std::istream &rewound()
 }
 
 static const call_case cases[] = {
-	STD("_Znwm", operator delete(pointer = operator new(64))),
+	STD("_Znwm", pointer = operator new(64), operator delete(pointer)),
 	STRING("_ZN", "9_M_appendEPKcm", scratch.clear(), scratch.append(text)),
 	STRING("_ZN", "9_M_assignERKS4_", scratch = text),
 	STRING("_ZNK", "4findEPKcmm", sink = text.find("lazy")),

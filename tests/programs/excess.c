@@ -65,7 +65,7 @@ PROBED static void recurse(long levels)
 
 int main(int argc, char **argv)
 {
-	long count = strtol(argv[2], NULL, 10);
+	long count = strtol(argv[2], nullptr, 10);
 
 	if (strcmp(argv[1], "descend") == 0)
 		descend("level 1", 1, count);

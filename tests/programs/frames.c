@@ -56,7 +56,7 @@ static void *render(void *argument)
 		blend();
 		pthread_barrier_wait(&done);
 	}
-	return NULL;
+	return nullptr;
 }
 
 PROBED void frame(void)
@@ -71,16 +71,16 @@ int main(int argc, char **argv)
 	pthread_t threads[WORKERS];
 	int workers[WORKERS];
 
-	frames = (int)strtol(argv[1], NULL, 10);
-	pthread_barrier_init(&go, NULL, WORKERS + 1);
-	pthread_barrier_init(&done, NULL, WORKERS + 1);
+	frames = (int)strtol(argv[1], nullptr, 10);
+	pthread_barrier_init(&go, nullptr, WORKERS + 1);
+	pthread_barrier_init(&done, nullptr, WORKERS + 1);
 	for (int i = 0; i < WORKERS; i++) {
 		workers[i] = i;
-		pthread_create(&threads[i], NULL, render, &workers[i]);
+		pthread_create(&threads[i], nullptr, render, &workers[i]);
 	}
 	for (int number = 0; number < frames; number++)
 		frame();
 	for (int i = 0; i < WORKERS; i++)
-		pthread_join(threads[i], NULL);
+		pthread_join(threads[i], nullptr);
 	return 0;
 }

@@ -26,7 +26,7 @@ static void *run_worker(void *argument)
 	snprintf(name, sizeof(name), "worker-%d", (char)worker);
 	pthread_setname_np(pthread_self(), name);
 	work(worker);
-	return NULL;
+	return nullptr;
 }
 
 PROBED static void run_batch(void)
@@ -36,10 +36,10 @@ PROBED static void run_batch(void)
 
 	for (int i = 0; i < WORKERS; i++) {
 		numbers[i] = i;
-		pthread_create(&threads[i], NULL, run_worker, &numbers[i]);
+		pthread_create(&threads[i], nullptr, run_worker, &numbers[i]);
 	}
 	for (int i = 0; i < WORKERS; i++)
-		pthread_join(threads[i], NULL);
+		pthread_join(threads[i], nullptr);
 }
 
 int main(void)

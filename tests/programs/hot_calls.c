@@ -28,7 +28,7 @@ static void *run_thread(void *unused)
 
 	for (long i = 0; i < calls; i++)
 		value = tick(value & 0xffff);
-	return NULL;
+	return nullptr;
 }
 
 PROBED void run_all(long count)
@@ -36,9 +36,9 @@ PROBED void run_all(long count)
 	pthread_t threads[MAX_THREADS];
 
 	for (long i = 0; i < count; i++)
-		pthread_create(&threads[i], NULL, run_thread, NULL);
+		pthread_create(&threads[i], nullptr, run_thread, nullptr);
 	for (long i = 0; i < count; i++)
-		pthread_join(threads[i], NULL);
+		pthread_join(threads[i], nullptr);
 }
 
 static void meet(const char *word)
@@ -52,10 +52,10 @@ static void meet(const char *word)
 
 int main(int argc, char **argv)
 {
-	calls = strtol(argv[2], NULL, 10);
+	calls = strtol(argv[2], nullptr, 10);
 	if (argc > 3)
 		meet("ready");
-	run_all(strtol(argv[1], NULL, 10));
+	run_all(strtol(argv[1], nullptr, 10));
 	if (argc > 3)
 		meet("done");
 	return 0;

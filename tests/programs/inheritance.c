@@ -1,6 +1,7 @@
 /* Prints what a process inherits, and then copies its input to both outputs. */
 #include <dirent.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -12,6 +13,8 @@ PROBED void print_lines(const char *path, const char *prefix)
 	FILE *file = fopen(path, "r");
 	char line[256];
 
+	if (!file)
+		abort();
 	while (fgets(line, sizeof(line), file))
 		if (!strncmp(line, prefix, strlen(prefix)))
 			fputs(line, stdout);
@@ -22,6 +25,8 @@ static void print_descriptors(void)
 {
 	DIR *directory = opendir("/proc/self/fd");
 
+	if (!directory)
+		abort();
 	for (struct dirent *entry; (entry = readdir(directory));)
 		printf("descriptor %s\n", entry->d_name);
 	closedir(directory);

@@ -32,13 +32,15 @@ static void name_code(const char *path, void *code, const char *name)
 {
 	FILE *map = fopen(path, "a");
 
+	if (!map)
+		abort();
 	fprintf(map, "not a line\n\n%lx %zx %s\r\n", (long)code, sizeof(machine_code), name);
 	fclose(map);
 }
 
 int main(int argc, char **argv)
 {
-	void *code = mmap(NULL, sizeof(machine_code), PROT_READ | PROT_WRITE | PROT_EXEC,
+	void *code = mmap(nullptr, sizeof(machine_code), PROT_READ | PROT_WRITE | PROT_EXEC,
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	char path[64];
 
@@ -50,7 +52,7 @@ int main(int argc, char **argv)
 		mkfifo(path, S_IRUSR);
 	} else if (strcmp(argv[1], "stale") == 0) {
 		name_code(path, code, "earlier");
-		utime(path, &(struct utimbuf){ .modtime = time(NULL) - 60 });
+		utime(path, &(struct utimbuf){ .modtime = time(nullptr) - 60 });
 	} else if (strcmp(argv[1], "symlink") == 0) {
 		name_code(argv[3], code, "secret");
 		if (symlink(argv[3], path))

@@ -55,10 +55,10 @@ static uint64_t anywhere_in_libc(int index)
 
 int main(void)
 {
-	char *pages = mmap(NULL, 2 * PAGE_BYTES, PROT_READ | PROT_WRITE,
+	char *pages = mmap(nullptr, 2 * PAGE_BYTES, PROT_READ | PROT_WRITE,
 			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	const char *nowhere[] = { NULL, (char *)1, (char *)0xffffffff81000000, pages + PAGE_BYTES,
-				  pages + PAGE_BYTES - 5 };
+	const char *nowhere[] = { nullptr, (char *)1, (char *)0xffffffff81000000,
+				  pages + PAGE_BYTES, pages + PAGE_BYTES - 5 };
 
 	memset(pages, 'x', PAGE_BYTES);
 	mprotect(pages + PAGE_BYTES, PAGE_BYTES, PROT_NONE);

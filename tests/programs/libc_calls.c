@@ -8,7 +8,7 @@ int main(int argc, char **argv)
 	void *(*volatile copy)(void *, const void *, size_t) = memcpy;
 	char first;
 
-	for (long left = strtol(argv[1], NULL, 10); left; left--)
+	for (long left = strtol(argv[1], nullptr, 10); left; left--)
 		copy(&first, argv[1], length(argv[1]) > 0);
 	return 0;
 }

@@ -44,8 +44,8 @@ static int compare(const void *a, const void *b)
 #define CASES \
 	CASE("libc.so.6", malloc, free(pointer = malloc(64))) \
 	CASE("libc.so.6", strdup, free(pointer = strdup(text))) \
-	CASE("libc.so.6", strtol, sink = strtol("123456", NULL, 10)) \
-	CASE("libc.so.6", strtod, sink = strtod("3.25e2", NULL)) \
+	CASE("libc.so.6", strtol, sink = strtol("123456", nullptr, 10)) \
+	CASE("libc.so.6", strtod, sink = strtod("3.25e2", nullptr)) \
 	CASE("libc.so.6", snprintf, sink = snprintf(buffer, 64, "%ld", sink)) \
 	CASE("libc.so.6", getenv, pointer = getenv("HOME")) \
 	CASE("libc.so.6", qsort, qsort(numbers, 8, sizeof(*numbers), compare)) \
@@ -86,8 +86,8 @@ static int compare(const void *a, const void *b)
 	CASE("libuuid.so.1", uuid_compare, sink = uuid_compare(id, id)) \
 	CASE("libuuid.so.1", uuid_is_null, sink = uuid_is_null(id)) \
 	CASE("libuuid.so.1", uuid_copy, uuid_copy(other_id, id)) \
-	CASE("libexpat.so.1", XML_ParserReset, XML_ParserReset(xml, NULL)) \
-	CASE("libexpat.so.1", XML_Parse, XML_ParserReset(xml, NULL); XML_Parse(xml, "<a b='1'/>", 10, 1)) \
+	CASE("libexpat.so.1", XML_ParserReset, XML_ParserReset(xml, nullptr)) \
+	CASE("libexpat.so.1", XML_Parse, XML_ParserReset(xml, nullptr); XML_Parse(xml, "<a b='1'/>", 10, 1)) \
 	CASE("libexpat.so.1", XML_ErrorString, sink = !XML_ErrorString(XML_ERROR_SYNTAX)) \
 	CASE("libexpat.so.1", XML_GetCurrentLineNumber, sink = XML_GetCurrentLineNumber(xml)) \
 	CASE("libyaml-0.so.2", yaml_parser_initialize, yaml_parser_initialize(&yaml); yaml_parser_delete(&yaml)) \
@@ -114,13 +114,13 @@ int main(int argc, char **argv)
 	inflateInit(&inflater);
 	compress(deflated, &deflated_size, (const Bytef *)text, sizeof(text));
 	sqlite3_open(":memory:", &database);
-	sqlite3_prepare_v2(database, "SELECT ? + 1", -1, &query, NULL);
+	sqlite3_prepare_v2(database, "SELECT ? + 1", -1, &query, nullptr);
 	packer = ZSTD_createCCtx();
 	unpacker = ZSTD_createDCtx();
 	packed_size = ZSTD_compress(packed, sizeof(packed), text, sizeof(text), 1);
 	mpz_init_set_str(large, "123456789012345678901234567890", 10);
 	mpz_init_set_ui(small, 987654321);
 	mpz_init(result);
-	xml = XML_ParserCreate(NULL);
+	xml = XML_ParserCreate(nullptr);
 	return serve_cases(cases, sizeof(cases) / sizeof(*cases), argv[1]);
 }

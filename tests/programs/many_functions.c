@@ -50,23 +50,23 @@ static void *time_calls(void *result)
 
 		*best = took < *best ? took : *best;
 	}
-	return NULL;
+	return nullptr;
 }
 
 int main(int argc, char **argv)
 {
-	long count = strtol(argv[2], NULL, 10);
+	long count = strtol(argv[2], nullptr, 10);
 	pthread_t threads[MAX_THREADS];
 	int64_t best[MAX_THREADS];
 
-	functions = strtol(argv[1], NULL, 10);
+	functions = strtol(argv[1], nullptr, 10);
 	while (getchar() == '\n') {
 		double sum = 0;
 
 		for (long i = 0; i < count; i++)
-			pthread_create(&threads[i], NULL, time_calls, &best[i]);
+			pthread_create(&threads[i], nullptr, time_calls, &best[i]);
 		for (long i = 0; i < count; i++) {
-			pthread_join(threads[i], NULL);
+			pthread_join(threads[i], nullptr);
 			sum += best[i];
 		}
 		printf("%.1f\n", sum / count / CALLS_A_BATCH);

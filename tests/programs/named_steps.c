@@ -26,6 +26,6 @@ PROBED long step(const char *name, long inner_steps)
 
 int main(int argc, char **argv)
 {
-	step(untouched + (1 << 19), strtol(argv[1], NULL, 10));
+	step(untouched + (1 << 19), strtol(argv[1], nullptr, 10));
 	return 0;
 }

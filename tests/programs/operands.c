@@ -80,7 +80,7 @@ static void *consume(void *unused)
 {
 	for (long job; read(queue[0], &job, sizeof(job)) == sizeof(job);)
 		dequeue(0, job);
-	return NULL;
+	return nullptr;
 }
 
 /* The compiler describes these arguments as a register, a constant, a global and an element. */
@@ -132,7 +132,7 @@ int main(int argc, char **argv)
 	for (int round = 0; round < 4; round++)
 		slow_when_odd(round, 99);
 	close(queue[1]);
-	pthread_create(&consumer, NULL, consume, NULL);
-	pthread_join(consumer, NULL);
+	pthread_create(&consumer, nullptr, consume, nullptr);
+	pthread_join(consumer, nullptr);
 	return 0;
 }

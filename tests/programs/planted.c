@@ -7,7 +7,6 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -71,7 +70,7 @@ PROBED int back_off(void)
 
 PROBED int fill_fresh_buffer(void)
 {
-	char *buffer = mmap(NULL, FAULT_BYTES, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *buffer = mmap(nullptr, FAULT_BYTES, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	madvise(buffer, FAULT_BYTES, MADV_NOHUGEPAGE);
 	for (long at = 0; at < FAULT_BYTES; at += getpagesize())
@@ -100,7 +99,7 @@ PROBED void work(int id, int records)
 
 static void become_victim(void)
 {
-	FILE *list = task_list ? fopen(task_list, "w") : NULL;
+	FILE *list = task_list ? fopen(task_list, "w") : nullptr;
 
 	victim_tid = gettid();
 	if (task_list && (!list || fprintf(list, "%d\n", victim_tid) < 0 || fclose(list)))
@@ -126,7 +125,7 @@ static void *run_worker(void *number)
 		if (!planted("+barrier"))
 			pthread_barrier_wait(&done);
 	}
-	return NULL;
+	return nullptr;
 }
 
 PROBED void run_batch(void)
@@ -161,22 +160,22 @@ int main(int argc, char **argv)
 	int numbers[MAX_WORKERS];
 
 	cause = argv[1];
-	workers = strtol(argv[2], NULL, 10);
-	cycles = strtol(argv[3], NULL, 10);
+	workers = strtol(argv[2], nullptr, 10);
+	cycles = strtol(argv[3], nullptr, 10);
 	task_list = argv[4];
 
 	int culprit = planted("rival") ? start_rival() : getpid();
 
-	pthread_barrier_init(&go, NULL, workers + 1);
-	pthread_barrier_init(&done, NULL, workers + 1);
+	pthread_barrier_init(&go, nullptr, workers + 1);
+	pthread_barrier_init(&done, nullptr, workers + 1);
 	for (int i = 0; i < workers; i++) {
 		numbers[i] = i;
-		pthread_create(&threads[i], NULL, run_worker, &numbers[i]);
+		pthread_create(&threads[i], nullptr, run_worker, &numbers[i]);
 	}
 	for (long cycle = 0; cycle < cycles; cycle++)
 		run_batch();
 	for (int i = 0; i < workers; i++)
-		pthread_join(threads[i], NULL);
+		pthread_join(threads[i], nullptr);
 	printf("%d %ld %d\n", victim_tid, victim_cpu_ns, culprit);
 	return 0;
 }

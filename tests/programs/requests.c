@@ -44,7 +44,7 @@ static void *expire_sessions(void *unused)
 		pause_us(8000);
 		pthread_mutex_unlock(&lock);
 	}
-	return NULL;
+	return nullptr;
 }
 
 int main(int argc, char **argv)
@@ -53,8 +53,8 @@ int main(int argc, char **argv)
 
 	sem_init(&wanted, 0, 0);
 	sem_init(&taken, 0, 0);
-	pthread_create(&janitor, NULL, expire_sessions, NULL);
-	for (long number = 0; number < strtol(argv[1], NULL, 10); number++) {
+	pthread_create(&janitor, nullptr, expire_sessions, nullptr);
+	for (long number = 0; number < strtol(argv[1], nullptr, 10); number++) {
 		if (number % 200 == 50) {
 			sem_post(&wanted);
 			sem_wait(&taken);

@@ -15,7 +15,7 @@ static volatile long sink;
 
 PROBED void touch(void *memory)
 {
-	sink += memory != NULL;
+	sink += memory != nullptr;
 }
 
 PROBED long recurses(long left)
@@ -78,7 +78,7 @@ PROBED long switches(long round)
 {
 	switch (round % 8) {
 	case 0:
-		touch(NULL);
+		touch(nullptr);
 		break;
 	case 1:
 		return sink;
@@ -93,6 +93,9 @@ PROBED long switches(long round)
 		break;
 	case 6:
 		sink ^= 9;
+		break;
+	default:
+		break;
 	}
 	return round;
 }
@@ -106,7 +109,7 @@ add:
 	sink++;
 	goto *labels[*code++ - '0'];
 call:
-	touch(NULL);
+	touch(nullptr);
 	goto *labels[*code++ - '0'];
 stop:
 	return sink;
@@ -124,7 +127,7 @@ PROBED long has_cold_part(long round)
 		complain();
 		return -round;
 	}
-	touch(NULL);
+	touch(nullptr);
 	return round;
 }
 
@@ -139,7 +142,7 @@ PROBED long moves_sp(long round)
 
 PROBED long has_alias(long round)
 {
-	touch(NULL);
+	touch(nullptr);
 	return round;
 }
 long alias(long round) __attribute__((alias("has_alias")));

@@ -23,7 +23,7 @@ PROBED void count(int signal, siginfo_t *origin, void *context)
 static void handle(int signal)
 {
 	sigaction(signal, &(struct sigaction){ .sa_sigaction = count, .sa_flags = SA_SIGINFO },
-		  NULL);
+		  nullptr);
 }
 
 /* Neither a child's exit nor another ignored signal may interrupt the wait. */
@@ -38,7 +38,7 @@ static void wait_through_ignored_signals(void)
 		_exit(0);
 	}
 	printf("epoll_wait %d\n", epoll_wait(epoll_create(1), &(struct epoll_event){}, 1, WAIT_MS));
-	wait(NULL);
+	wait(nullptr);
 }
 
 static void watch_child_stop_and_die(void)

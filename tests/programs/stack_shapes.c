@@ -46,7 +46,7 @@ PROBED static void shape_plt(void)
 {
 	sigaction(SIGTRAP,
 		  &(struct sigaction){ .sa_sigaction = at_each_step, .sa_flags = SA_SIGINFO },
-		  NULL);
+		  nullptr);
 	__builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() | TRAP_FLAG);
 	getppid();
 	KEEP_FRAME();
@@ -69,7 +69,7 @@ PROBED static void handler(int signal)
 PROBED static void shape_signal(void)
 {
 	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = handler, .sa_flags = SA_ONSTACK },
-		  NULL);
+		  nullptr);
 	raise(SIGUSR1);
 	KEEP_FRAME();
 }
@@ -78,7 +78,7 @@ PROBED static void shape_altstack(void)
 {
 	static char stack[64 * PAGE];
 
-	sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) }, NULL);
+	sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) }, nullptr);
 	shape_signal();
 	KEEP_FRAME();
 }
@@ -86,31 +86,31 @@ PROBED static void shape_altstack(void)
 PROBED static void shape_vfork(void)
 {
 	for_cpu_ms(duration_ms) {
-		pid_t child = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+		pid_t child = vfork();
 
 		if (!child)
 			_exit(0);
-		waitpid(child, NULL, 0);
+		waitpid(child, nullptr, 0);
 	}
 }
 
 PROBED static void *thread_main(void *unused)
 {
 	spin();
-	return NULL;
+	return nullptr;
 }
 
 PROBED static void shape_thread(void)
 {
 	pthread_t thread;
 
-	pthread_create(&thread, NULL, thread_main, NULL);
-	pthread_join(thread, NULL);
+	pthread_create(&thread, nullptr, thread_main, nullptr);
+	pthread_join(thread, nullptr);
 }
 
 PROBED static void *return_at_once(void *unused)
 {
-	return NULL;
+	return nullptr;
 }
 
 PROBED static void shape_thread_storm(void)
@@ -118,8 +118,8 @@ PROBED static void shape_thread_storm(void)
 	for_cpu_ms(duration_ms) {
 		pthread_t thread;
 
-		pthread_create(&thread, NULL, return_at_once, NULL);
-		pthread_join(thread, NULL);
+		pthread_create(&thread, nullptr, return_at_once, nullptr);
+		pthread_join(thread, nullptr);
 	}
 }
 
@@ -141,7 +141,7 @@ PROBED static void shape_deep(void)
 /* Over-aligned and of variable size: its CFA has to be loaded from memory. */
 PROBED static void shape_realigned(void)
 {
-	_Alignas(64) char aligned[64];
+	alignas(64) char aligned[64];
 	char *variable = alloca(duration_ms);
 
 	__asm__ volatile("" : : "r"(aligned), "r"(variable) : "memory");
@@ -178,7 +178,7 @@ __asm__(".text; .type call_on_other_stack, @function; call_on_other_stack:"
 
 PROBED static void shape_lost(void)
 {
-	static _Alignas(16) char stack[16 * PAGE];
+	static alignas(16) char stack[16 * PAGE];
 
 	call_on_other_stack(spin, stack + sizeof(stack));
 	KEEP_FRAME();
@@ -188,7 +188,7 @@ PROBED static void shape_faults(void)
 {
 	for_cpu_ms(duration_ms) {
 		char *memory =
-			mmap(NULL, 64 * PAGE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+			mmap(nullptr, 64 * PAGE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 		for (int page = 0; page < 64; page++)
 			memory[page * PAGE] = 1;
@@ -207,10 +207,7 @@ PROBED static void shape_inlined(void)
 	folded_in();
 }
 
-#define SHAPE(name)                 \
-	{                           \
-#name, shape_##name \
-	}
+#define SHAPE(name) { #name, shape_##name }
 
 int main(int argc, char **argv)
 {

@@ -82,8 +82,8 @@ OPTIONAL void in_threads(step *ending)
 	pthread_t thread;
 
 	for (int round = 0; round < ROUNDS; round++) {
-		pthread_create(&thread, NULL, end_inside, ending);
-		pthread_join(thread, NULL);
+		pthread_create(&thread, nullptr, end_inside, ending);
+		pthread_join(thread, nullptr);
 	}
 }
 
@@ -100,7 +100,7 @@ OPTIONAL void cancellation(void)
 
 OPTIONAL void exit_self(void)
 {
-	pthread_exit(NULL);
+	pthread_exit(nullptr);
 }
 
 OPTIONAL void thread_exits(void)
@@ -192,9 +192,9 @@ OPTIONAL void alternate_stack(void)
 {
 	char stack[STACK_BYTES];
 
-	sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) }, NULL);
+	sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) }, nullptr);
 	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = handle, .sa_flags = SA_ONSTACK },
-		  NULL);
+		  nullptr);
 	rounds(interrupt);
 }
 
@@ -231,7 +231,7 @@ OPTIONAL void spawn(void)
 {
 	int status;
 
-	if (vfork() == 0) /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+	if (vfork() == 0)
 		_exit(7);
 	wait(&status);
 	printf("child gave %d\n", WEXITSTATUS(status));

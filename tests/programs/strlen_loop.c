@@ -30,7 +30,8 @@ int main(int argc, char **argv)
 	if (fflush(stdout) || !fgets(line, sizeof(line), stdin))
 		return 1;
 
-	int64_t end = clock_ns(CLOCK_PROCESS_CPUTIME_ID) + (int64_t)(strtod(argv[1], NULL) * 1e9);
+	int64_t end =
+		clock_ns(CLOCK_PROCESS_CPUTIME_ID) + (int64_t)(strtod(argv[1], nullptr) * 1e9);
 
 	for (; clock_ns(CLOCK_PROCESS_CPUTIME_ID) < end; rounds++)
 		run_round(argv[0]);

@@ -30,7 +30,7 @@ int main(int argc, char **argv)
 	char line[32];
 
 	while (binary && fgets(line, sizeof(line), stdin))
-		print_frames(binary, strtoull(line, NULL, 16));
+		print_frames(binary, strtoull(line, nullptr, 16));
 	binary_close(binary);
 	return !binary;
 }

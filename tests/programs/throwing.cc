@@ -34,7 +34,7 @@ PROBED long passes(long round)
 
 PROBED long cleans_up(long round)
 {
-	Guard guard;
+	const Guard guard;
 
 	return passes(round);
 }

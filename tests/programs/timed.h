@@ -30,6 +30,6 @@ static inline int64_t pause_us(long us)
 	struct timespec length = { us / 1000000, us % 1000000 * 1000 };
 	int64_t start = now_ns();
 
-	nanosleep(&length, NULL);
+	nanosleep(&length, nullptr);
 	return now_ns() - start;
 }

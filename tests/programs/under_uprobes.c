@@ -28,12 +28,16 @@ static void probe(const void *function, int at_return)
 {
 	FILE *type = fopen("/sys/bus/event_source/devices/uprobe/type", "r");
 	char text[16];
+
+	if (!type || !fgets(text, sizeof(text), type))
+		abort();
+
 	struct perf_event_attr event = {
 		.size = sizeof(event),
-		.type = atoi(fgets(text, sizeof(text), type)),
+		.type = atoi(text),
 		.config = at_return,
 		.uprobe_path = (long)"/proc/self/exe",
-		.probe_offset = (const char *)function - __executable_start,
+		.probe_offset = (long)function - (long)__executable_start,
 	};
 
 	fclose(type);

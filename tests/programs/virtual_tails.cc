@@ -36,7 +36,7 @@ KEPT int called_by_pointer(Task *task, int round)
 
 KEPT int wraps(Task *task, int round)
 {
-	int result = naps(task, round);
+	const int result = naps(task, round);
 
 	asm volatile("");
 	return result;

@@ -79,19 +79,19 @@ static void outlines_are_depth_first_and_sorted(void **unused)
 
 			items[i] = (struct item){ { parent }, i + 1, parent, lrand48() % KEYS };
 		}
-		outline_sort(items, COUNT, sizeof(*items), by_key, NULL);
+		outline_sort(items, COUNT, sizeof(*items), by_key, nullptr);
 		for (const struct item *item = items; item < items + COUNT; item++) {
 			u32 depth = item->outline.depth;
-			const struct item *parent = depth ? path[depth - 1] : NULL;
+			const struct item *parent = depth ? path[depth - 1] : nullptr;
 			const struct item *sibling = path[depth];
 
 			assert_int_equal(item->parent_label, parent ? parent->label : 0);
 			assert_int_equal(item->outline.parent, parent ? parent - items + 1 : 0);
 			if (sibling)
-				assert_true((by_key(sibling, item, NULL)
+				assert_true((by_key(sibling, item, nullptr)
 						     ?: COMPARE(sibling->label, item->label)) < 0);
 			path[depth] = item;
-			path[depth + 1] = NULL;
+			path[depth + 1] = nullptr;
 		}
 	}
 }
@@ -133,5 +133,5 @@ int main(void)
 		cmocka_unit_test(figures_round_without_misleading),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -44,5 +44,5 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = { cmocka_unit_test(every_program_loads) };
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -92,5 +92,5 @@ int main(void)
 		cmocka_unit_test(events_have_the_names_that_perf_gives_them),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

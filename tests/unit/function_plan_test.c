@@ -58,7 +58,7 @@ static int compare_sites(const void *left, const void *right)
 
 static void expect_sites(const char *name, struct function_plan *plan, const char *expected)
 {
-	scoped_free char *text = NULL;
+	scoped_free char *text = nullptr;
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 
@@ -266,9 +266,9 @@ static void operands_are_rewritten_or_hold_the_site_back(void **state)
 static void a_lone_end_fires_for_its_own_function_only(void **state)
 {
 	scoped(plan_free) struct function_plan exit =
-		plan_with("calls_on", NULL, &plain_exit, &anywhere);
+		plan_with("calls_on", nullptr, &plain_exit, &anywhere);
 	scoped(plan_free) struct function_plan entry =
-		plan_with("branch_tracked", &plain_entry, NULL, &anywhere);
+		plan_with("branch_tracked", &plain_entry, nullptr, &anywhere);
 
 	expect_sites("calls_on", &exit, "exit 1, caveat");
 	expect_sites("branch_tracked", &entry, "enter 1");

@@ -93,5 +93,5 @@ int main(void)
 		cmocka_unit_test(a_collection_ends_the_lease),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -220,5 +220,5 @@ int main(void)
 		cmocka_unit_test(a_wildcard_is_near_the_members_of_its_scope),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -107,7 +107,7 @@ static void emit_random_event(struct stream *stream)
 	};
 
 	while (!schema_of(event.kind))
-		event.kind = (int)TYPE_LIMIT + lrand48() % (EVENT_LIMIT - (int)TYPE_LIMIT);
+		event.kind = TYPE_LIMIT + lrand48() % (EVENT_LIMIT - (long)TYPE_LIMIT);
 	random_fields(stream->catalog, event.kind, event.fields);
 	for (u32 i = 0; i < MAX_VALUES; i++)
 		values[i] = random_number();
@@ -192,5 +192,5 @@ int main(void)
 		cmocka_unit_test(no_changed_bit_goes_unnoticed),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -21,7 +21,7 @@ static int open_self(void **state)
 	scoped_fd fd = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
 	struct error err;
 
-	self = binary_open(fd, "self", NULL, &err);
+	self = binary_open(fd, "self", nullptr, &err);
 	return !self;
 }
 

@@ -53,10 +53,10 @@ static void expect_file(const char *path, bool is_hazard, bool in_signals)
 {
 	scoped_fd fd = open(path, O_RDONLY | O_CLOEXEC);
 	struct error err;
-	struct binary *binary = binary_open(fd, path, NULL, &err);
+	struct binary *binary = binary_open(fd, path, nullptr, &err);
 
 	assert_non_null(binary);
-	assert_int_equal(stack_hazard(binary) != NULL, is_hazard);
+	assert_int_equal(stack_hazard(binary) != nullptr, is_hazard);
 	assert_int_equal(is_hazard && stack_hazard_in_signals(binary), in_signals);
 	binary_close(binary);
 }

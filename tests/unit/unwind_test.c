@@ -35,7 +35,7 @@ static int read_own_mappings(void **state)
 {
 	objects = objects_new();
 	self.pid = self.live_tid = getpid();
-	return !proc_visit_code(self.pid, add_mapping, NULL);
+	return !proc_visit_code(self.pid, add_mapping, nullptr);
 }
 
 static int free_own_mappings(void **state)
@@ -110,7 +110,7 @@ static void walk_in_handler(int signal)
 
 static void through_a_signal_frame(void **state)
 {
-	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = walk_in_handler }, NULL);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = walk_in_handler }, nullptr);
 	raise(SIGUSR1);
 }
 
@@ -128,7 +128,7 @@ static struct object *libc(void)
 
 static void assert_same_cfa(Dwarf_CFI *cfi, u64 address, struct unwind_rule rule)
 {
-	scoped_free Dwarf_Frame *frame = NULL;
+	scoped_free Dwarf_Frame *frame = nullptr;
 	Dwarf_Op *cfa;
 	size_t length;
 
@@ -151,7 +151,7 @@ static void every_row_of_libc_agrees_with_libdw(void **state)
 
 	elf_version(EV_CURRENT);
 
-	Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, nullptr);
 	Dwarf_CFI *cfi = dwarf_getcfi_elf(elf);
 
 	for (size_t i = 0; i + 1 < rows.list.count; i++) {

@@ -48,5 +48,5 @@ int main(void)
 		cmocka_unit_test(a_missed_wake_up_is_no_wait_for_a_cpu),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -45,7 +45,7 @@ static u64 no_symbol(const void *context, const char *name, u64 *size)
 
 struct vmstructs *vmstructs_read(const struct image *image)
 {
-	return NULL;
+	return nullptr;
 }
 
 void vmstructs_free(struct vmstructs *structs)
@@ -79,7 +79,7 @@ static enum layout_status read_layout(enum object first_look, enum object second
 
 	will_return(java_threads_any_running, first_look);
 	will_return(java_threads_any_running, second_look);
-	return walk_layout_read(&vm, NULL, layout);
+	return walk_layout_read(&vm, nullptr, layout);
 }
 
 static void two_threads_give_the_layout(void **state)
@@ -104,5 +104,5 @@ int main(void)
 		cmocka_unit_test(a_look_at_a_freed_list_gives_none),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -33,4 +33,4 @@ struct analysis *analysis_new(const struct catalog *catalog, struct cycle_option
 /* The `consume` of a struct sink. */
 void analysis_consume(void *self, const struct event *event);
 void analysis_finish(struct analysis *analysis);
-void analysis_free(struct analysis *analysis); /* Accepts NULL. */
+void analysis_free(struct analysis *analysis); /* Accepts nullptr. */

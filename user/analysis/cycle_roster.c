@@ -3,7 +3,7 @@
 #include "analysis/index.h"
 
 /* Columns are shared only if that leaves the widest cycle with at least this share filled. */
-#define LEAST_FILLED 0.5
+constexpr double LEAST_FILLED = 0.5;
 
 struct roster {
 	VEC(struct worker) workers;

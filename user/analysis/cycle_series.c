@@ -98,7 +98,7 @@ static int usual_order(const void *a, const void *b, void *context)
 
 void cycle_series_finish(struct cycle_series *series)
 {
-	outline_sort_vec(&series->rows, usual_order, NULL);
+	outline_sort_vec(&series->rows, usual_order, nullptr);
 }
 
 void cycle_series_free(struct cycle_series *series)

@@ -3,7 +3,7 @@
 #include "analysis/phases.h"
 #include "util/saturating.h"
 
-#define MAX_TABLE_CELLS (1 << 20)
+constexpr int MAX_TABLE_CELLS = 1 << 20;
 
 struct pair {
 	u32 first, second;
@@ -131,7 +131,7 @@ static void draft_rows(struct tabulation *tab)
 		vec_push(&tab->previous_cell, row->last_cell);
 		row->last_cell = tab->previous_cell.count;
 	}
-	outline_sort_vec(&tab->rows, earliest_first, NULL);
+	outline_sort_vec(&tab->rows, earliest_first, nullptr);
 	vec_each(row, &tab->rows)
 		row->parallel |=
 			row->outline.parent && tab->rows.items[row->outline.parent - 1].parallel;
@@ -207,7 +207,7 @@ static void add_phase_rows(struct tabulation *tab, const struct draft_row *row)
 	u32 flags = row->parallel ? 0 : ROW_SERIAL, depth = row->outline.depth;
 	u64 *times = add_row(tab, catalog_string(tab->catalog, phase->name), ROW_KIND_PHASE, depth,
 			     flags);
-	u64 *items = NULL;
+	u64 *items = nullptr;
 
 	if (phase->items_name)
 		items = add_row(tab, catalog_string(tab->catalog, phase->items_name),
@@ -226,7 +226,7 @@ static void add_phase_rows(struct tabulation *tab, const struct draft_row *row)
 static void time_workers(struct tabulation *tab, const struct draft_row *row)
 {
 	const struct draft_row *parent =
-		row->outline.parent ? &tab->rows.items[row->outline.parent - 1] : NULL;
+		row->outline.parent ? &tab->rows.items[row->outline.parent - 1] : nullptr;
 
 	for (u32 link = row->last_cell; link; link = next_link(tab, link)) {
 		const struct span_cell *cell = cell_at(tab, link);
@@ -276,7 +276,7 @@ static void add_end_rows(struct tabulation *tab)
 /* Rows are in order of time, with the workers' own rows around their phases. */
 static void add_rows(struct tabulation *tab, bool in_full)
 {
-	const struct draft_row *root = NULL, *first_root = NULL, *last_root = NULL;
+	const struct draft_row *root = nullptr, *first_root = nullptr, *last_root = nullptr;
 
 	vec_each(row, &tab->rows) {
 		root = row->outline.parent ? root : row;

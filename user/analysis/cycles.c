@@ -5,10 +5,10 @@
 #include "util/clock.h"
 #include "util/saturating.h"
 
-#define SETTLE_NS (30 * NS_PER_S)
-#define PROMPT_SETTLE_NS (500 * NS_PER_MS)
-#define MAX_QUEUED_CYCLES 4096
-#define MAX_ROW_DEPTH 32
+constexpr u64 SETTLE_NS = 30 * NS_PER_S;
+constexpr u64 PROMPT_SETTLE_NS = 500 * NS_PER_MS;
+constexpr int MAX_QUEUED_CYCLES = 4096;
+constexpr int MAX_ROW_DEPTH = 32;
 
 struct open_cycle {
 	TAILQ_ENTRY(open_cycle) link;
@@ -122,7 +122,7 @@ static struct open_cycle *find(const struct cycles *cycles, u32 thread, u64 numb
 	struct cycle_key key = cycle_key_of(cycles->catalog, thread, number);
 	struct open_cycle **open = table_find(&cycles->by_number, &key);
 
-	return open ? *open : NULL;
+	return open ? *open : nullptr;
 }
 
 static void begin(struct cycles *cycles, const struct event *event)

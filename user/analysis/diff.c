@@ -5,7 +5,7 @@
 #include "analysis/noise.h"
 
 /* Two runs of one program differ by this much for reasons that neither run can show. */
-#define LEAST_NOISE 0.02
+constexpr double LEAST_NOISE = 0.02;
 
 const char *change_verdict_name(enum change_verdict verdict)
 {

@@ -60,7 +60,7 @@ struct diff {
 struct diff *diff_new(const struct catalog *catalog, double threshold);
 struct sink diff_sink(struct diff *diff, int side);
 void diff_finish(struct diff *diff);
-void diff_free(struct diff *diff); /* Accepts NULL. */
+void diff_free(struct diff *diff); /* Accepts nullptr. */
 
 /* "slower", "same", ... */
 const char *change_verdict_name(enum change_verdict verdict);

@@ -5,7 +5,7 @@
 #include "util/saturating.h"
 #include "histogram.h"
 
-#define NO_FIELD (-1)
+constexpr int NO_FIELD = -1;
 
 /* Where a kind of event says what it belongs to, so that new kinds need no code here. */
 struct event_places {
@@ -190,13 +190,13 @@ static bool is_in_time(const struct filter *filter, u64 time_ns)
 	       (!filter->rules->to_ns || offset_ns < filter->rules->to_ns);
 }
 
-/* NULL if the event is in no cycle that was kept. */
+/* nullptr if the event is in no cycle that was kept. */
 static const bool *cycle_of(const struct filter *filter, const struct event *event)
 {
 	int place = filter->places[event->kind].cycle;
 
 	if (place == NO_FIELD || !event->fields[place])
-		return NULL;
+		return nullptr;
 
 	struct cycle_key key = cycle_key_of(filter->catalog, event->thread, event->fields[place]);
 
@@ -359,7 +359,7 @@ static void consume(void *self, const struct event *event)
 		break;
 	case EVENT_THREAD_NAME:
 		*vec_at(&filter->threads, event->thread) = (struct thread_verdicts){};
-		/* fallthrough */
+		[[fallthrough]];
 	case EVENT_METHOD_COUNTERS:
 	case EVENT_COMPILED_METHOD:
 		if (judge_thread(filter, event->thread).process == KEEP)

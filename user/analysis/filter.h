@@ -13,4 +13,4 @@ struct filter *filter_new(const struct filter_rules *rules, struct catalog *cata
 struct sink filter_sink(struct filter *filter);
 /* Whether it has dropped every measurement that it saw. */
 bool filter_matched_nothing(const struct filter *filter);
-void filter_free(struct filter *filter); /* Accepts NULL. */
+void filter_free(struct filter *filter); /* Accepts nullptr. */

@@ -30,7 +30,7 @@ static char *describe_patterns(char *text, const char *noun, const pattern_list 
 {
 	vec_each(pattern, patterns)
 		text = reconcat(text, text, pattern == patterns->items ? noun : " or ", *pattern,
-				NULL);
+				nullptr);
 	return text;
 }
 
@@ -40,9 +40,9 @@ char *filter_rules_describe(const struct filter_rules *rules)
 	scoped_free char *to = xasprintf(", up to %g s", (double)rules->to_ns / NS_PER_S);
 	scoped_free char *first = xasprintf(", cycle %llu", present_value(rules->first_cycle));
 	scoped_free char *last = xasprintf(" to %llu", present_value(rules->last_cycle));
-	scoped_free char *parts = concat(rules->from_ns ? from : "", rules->to_ns ? to : "",
-					 rules->first_cycle ? first : "",
-					 rules->last_cycle != rules->first_cycle ? last : "", NULL);
+	scoped_free char *parts = concat(
+		rules->from_ns ? from : "", rules->to_ns ? to : "", rules->first_cycle ? first : "",
+		rules->last_cycle != rules->first_cycle ? last : "", nullptr);
 
 	parts = describe_patterns(parts, ", process ", &rules->processes);
 	parts = describe_patterns(parts, ", thread ", &rules->threads);

@@ -17,11 +17,11 @@
 		vec_at((vec), *place_ - 1);              \
 	})
 
-/* The key's item, or NULL. */
+/* The key's item, or nullptr. */
 #define index_find(index, vec, key)                             \
 	({                                                      \
 		const u32 *place_ = table_find((index), (key)); \
-		place_ ? &(vec)->items[*place_ - 1] : NULL;     \
+		place_ ? &(vec)->items[*place_ - 1] : nullptr;  \
 	})
 
 /* vec_sort() with a third argument for `compare`. An index of the array is of no use afterwards. */

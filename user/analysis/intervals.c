@@ -1,7 +1,7 @@
 #include "analysis/intervals.h"
 
-#define MAX_STRETCHES 65536
-#define MERGE_BATCH 64
+constexpr int MAX_STRETCHES = 65536;
+constexpr int MERGE_BATCH = 64;
 
 static int earliest_first(const void *a, const void *b)
 {

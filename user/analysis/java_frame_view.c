@@ -14,7 +14,7 @@ const char *java_kind_name(u64 kind)
 						       "inlined",     "deoptimised", "native" };
 
 	kind -= FRAME_JAVA_INTERPRETED;
-	return kind < JAVA_KINDS ? names[kind] : NULL;
+	return kind < JAVA_KINDS ? names[kind] : nullptr;
 }
 
 void frame_view_init(struct frame_view *view, const struct catalog *catalog)

@@ -3,7 +3,7 @@
 
 #include "analysis/profile.h"
 
-#define JAVA_STACKS_KEPT 10
+constexpr int JAVA_STACKS_KEPT = 10;
 
 /* Where a frame stands in its stack. */
 struct java_place {
@@ -77,5 +77,5 @@ static inline u64 java_method_samples(const struct java_method *method, enum fra
 /* Its instruction bytes if the frame is compiled, else its bytecode bytes. 0 if unknown. */
 u64 java_frame_cost(const struct java_method *method, enum frame_kind kind);
 
-/* "interpreted", "c1", "c2", "inlined", "deoptimised" or "native". NULL for any other frame. */
+/* "interpreted", "c1", "c2", "inlined", "deoptimised" or "native". nullptr for any other frame. */
 const char *java_kind_name(u64 kind);

@@ -4,8 +4,8 @@
 
 #include "util/clock.h"
 
-#define WINDOW_NS (500 * NS_PER_MS)
-#define LEAST_WINDOWS 4
+constexpr u64 WINDOW_NS = 500 * NS_PER_MS;
+constexpr int LEAST_WINDOWS = 4;
 
 static void close_window(struct drift *drift)
 {

@@ -21,4 +21,4 @@ double drift_variance(struct drift drift);
 /* The half-width of the 99% interval of the difference of two means, by Welch's test. */
 double welch_margin(double variance_a, u64 count_a, double variance_b, u64 count_b);
 
-#define NORMAL_99 2.576
+constexpr double NORMAL_99 = 2.576;

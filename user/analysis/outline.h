@@ -11,7 +11,7 @@ struct outline {
 	u32 depth;  /* Set by outline_sort(). */
 };
 
-/* Siblings are ordered by `compare`, and keep their order where that is NULL or finds a tie. */
+/* Siblings are ordered by `compare`, and keep their order where that is nullptr or finds a tie. */
 void outline_sort(void *items, size_t count, size_t item_size,
 		  int (*compare)(const void *a, const void *b, void *context), const void *context);
 

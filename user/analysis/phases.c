@@ -147,7 +147,7 @@ void phases_finish(struct phases *phases)
 			spread_add(&phase->worker_items, row->totals.items);
 		}
 	}
-	outline_sort_vec(&phases->tree, longest_first, NULL);
+	outline_sort_vec(&phases->tree, longest_first, nullptr);
 }
 
 void phases_free(struct phases *phases)

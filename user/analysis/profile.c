@@ -1,7 +1,7 @@
 #include "analysis/profile.h"
 
 /* Samples are counted in batches, so that their cache misses overlap. */
-#define BATCH_SAMPLES 32
+constexpr int BATCH_SAMPLES = 32;
 
 /* Held in the table itself, so that a sample costs one cache miss. */
 struct count {
@@ -120,7 +120,7 @@ void profile_finish(struct profile *profile)
 		add_to_owners(profile, &(struct profile_owner){ .thread = entry->thread,
 								.samples = entry->samples,
 								.period = entry->period });
-	outline_sort_vec(&profile->owners, busiest_first, NULL);
+	outline_sort_vec(&profile->owners, busiest_first, nullptr);
 }
 
 void profile_free(struct profile *profile)

@@ -15,7 +15,7 @@ struct run_capture {
 };
 
 /* Later versions may know more reasons. They count as this last one. */
-#define STACK_END_OTHER (STACK_NOT_TAKEN + 1)
+constexpr int STACK_END_OTHER = STACK_NOT_TAKEN + 1;
 
 struct run {
 	VEC(struct run_capture) captures;

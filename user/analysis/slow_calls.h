@@ -4,8 +4,8 @@
 #include "events/event.h"
 #include "util/vec.h"
 
-#define SLOW_CALLS_KEPT 10000
-#define SLOW_CALL_MAX_ARGUMENTS 12
+constexpr int SLOW_CALLS_KEPT = 10000;
+constexpr int SLOW_CALL_MAX_ARGUMENTS = 12;
 
 struct slow_call {
 	u32 thread;

@@ -5,7 +5,7 @@
 #include "util/saturating.h"
 #include "wait_kind.h"
 
-#define SPLIT_MAX_COUNTERS 4
+constexpr int SPLIT_MAX_COUNTERS = 4;
 
 struct time_split {
 	u64 duration_ns;

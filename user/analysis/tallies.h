@@ -29,7 +29,7 @@ void tallies_time(struct tallies *tallies, struct tally_key key, u64 duration_ns
 void tallies_finish(struct tallies *tallies);
 void tallies_free(struct tallies *tallies);
 
-#define LEADERS_KEPT 100
+constexpr int LEADERS_KEPT = 100;
 
 struct leader {
 	u64 score;

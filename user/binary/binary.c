@@ -8,18 +8,18 @@ struct binary *binary_open(int fd, const char *path, const char *root, struct er
 	struct elf_image image;
 
 	if (!elf_image_open(&image, fd, path, err))
-		return NULL;
+		return nullptr;
 	if (!image.segments.count) {
 		elf_image_close(&image);
 		error_set(err, 0, "%s is neither a program nor a shared library", path);
-		return NULL;
+		return nullptr;
 	}
 
 	struct binary *binary = xcalloc(1, sizeof(*binary));
 
 	binary->image = image;
 	binary->path = xstrdup(path);
-	binary->root = root ? xstrdup(root) : NULL;
+	binary->root = root ? xstrdup(root) : nullptr;
 	binary->build_id = elf_build_id_text(elf_build_id(&image));
 	binary->is_go = elf_section_named(&image, ".go.buildinfo") ||
 			elf_section_named(&image, ".note.go.buildid") ||
@@ -76,12 +76,12 @@ static const Elf64_Phdr *segment_of_type(const struct binary *binary, u32 type)
 		if (segment->p_type == type)
 			return segment;
 	}
-	return NULL;
+	return nullptr;
 }
 
 bool binary_has_interpreter(const struct binary *binary)
 {
-	return segment_of_type(binary, PT_INTERP) != NULL;
+	return segment_of_type(binary, PT_INTERP) != nullptr;
 }
 
 bool binary_is_go(struct binary *binary)
@@ -106,7 +106,7 @@ static const Elf64_Phdr *segment_around(const struct binary *binary, u64 address
 		if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_filesz)
 			return segment;
 	}
-	return NULL;
+	return nullptr;
 }
 
 bool binary_holds_code(const struct binary *binary, u64 address)
@@ -122,7 +122,7 @@ bool binary_offset_of_address(const struct binary *binary, u64 address, u64 *off
 
 	if (segment)
 		*offset = segment->p_offset + (address - segment->p_vaddr);
-	return segment != NULL;
+	return segment != nullptr;
 }
 
 struct region binary_read(struct binary *binary, u64 address, u64 size)

@@ -14,14 +14,14 @@ struct binary;
 /*
  * Maps the file, and keeps no descriptor. `path` is the name that the target knows, and `root`
  * (such as
- * "/proc/812/root", or NULL) is where the target's own debug files are looked for before ours.
- * Returns NULL for anything but a regular x86-64 ELF file.
+ * "/proc/812/root", or nullptr) is where the target's own debug files are looked for before ours.
+ * Returns nullptr for anything but a regular x86-64 ELF file.
  */
 struct binary *binary_open(int fd, const char *path, const char *root, struct error *err);
-void binary_close(struct binary *binary); /* Accepts NULL. */
+void binary_close(struct binary *binary); /* Accepts nullptr. */
 
 const char *binary_path(const struct binary *binary);
-const char *binary_soname(struct binary *binary); /* Or NULL. */
+const char *binary_soname(struct binary *binary); /* Or nullptr. */
 u64 binary_entry(const struct binary *binary);
 bool binary_has_interpreter(const struct binary *binary);
 bool binary_is_program(const struct binary *binary); /* Rather than a library. */
@@ -60,12 +60,12 @@ struct symbol {
  * Among aliases, the name that users know best comes first.
  */
 const struct symbol *binary_symbols(struct binary *binary, size_t *count);
-/* The function that contains the address, or NULL: never a neighbour. */
+/* The function that contains the address, or nullptr: never a neighbour. */
 const struct symbol *binary_function_at(struct binary *binary, u64 address);
 const struct symbol *binary_symbol_named(struct binary *binary, const char *name);
 /* The symbols that begin at exactly this address. */
 const struct symbol *binary_aliases(struct binary *binary, u64 address, size_t *count);
-/* Such as "GLIBC_2.14", or NULL. */
+/* Such as "GLIBC_2.14", or nullptr. */
 const char *binary_symbol_version(struct binary *binary, const struct symbol *symbol);
 /* The extent of the function or part around an address, from its FDE or else its symbol. */
 bool binary_function_range(struct binary *binary, u64 address, u64 *start, u64 *end);
@@ -83,13 +83,13 @@ bool binary_function_begins_at(struct binary *binary, u64 address);
 
 /* Whether it has an undefined dynamic symbol of this name. */
 bool binary_imports(struct binary *binary, const char *name);
-/* The symbol that the loader binds a GOT slot to, or NULL. */
+/* The symbol that the loader binds a GOT slot to, or nullptr. */
 const char *binary_slot_symbol(struct binary *binary, u64 slot_address);
 /* The file's own function of that name, unless it is weak and so likely replaced; else 0. */
 u64 binary_slot_own_function(struct binary *binary, u64 slot_address);
 /* The address that a word of data holds once the loader has relocated it, or 0. */
 u64 binary_pointer_at(struct binary *binary, u64 address);
-/* The index-th library that it needs, or NULL. */
+/* The index-th library that it needs, or nullptr. */
 const char *binary_needed(struct binary *binary, size_t index);
 
 static inline bool symbol_is_mangled(const char *name)

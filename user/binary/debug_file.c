@@ -8,9 +8,9 @@
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 /* Past these, a target could make us spend any amount of time or memory. */
-#define MAX_CHECKSUMMED_BYTES (4ULL << 30)
-#define MAX_UNPACKED_BYTES (128U << 20)
-#define UNPACK_BUFFER_BYTES 65536
+constexpr u64 MAX_CHECKSUMMED_BYTES = 4ULL << 30;
+constexpr u32 MAX_UNPACKED_BYTES = 128U << 20;
+constexpr int UNPACK_BUFFER_BYTES = 65536;
 
 /* How to tell the right file: by its build id if both have one, else by a checksum. */
 struct identity {
@@ -104,7 +104,7 @@ bool debug_file_open_shared(struct binary *binary, const char *name, struct regi
 	/* A relative name climbs from the debug file to the directory of shared files. */
 	const char *tail = strstr(name, "/.dwz/");
 	scoped_free char *path =
-		tail && name[0] != '/' ? concat(DEBUG_DIRECTORY, tail, NULL) : xstrdup(name);
+		tail && name[0] != '/' ? concat(DEBUG_DIRECTORY, tail, nullptr) : xstrdup(name);
 
 	return open_by_build_id(binary, build_id, shared) ||
 	       open_path(binary, path, &(struct identity){ build_id }, shared);

@@ -5,7 +5,7 @@
 #include <libiberty/demangle.h>
 
 /* Back references let a short name stand for an exponentially long one. */
-#define MAX_DEMANGLED_BYTES 16384
+constexpr int MAX_DEMANGLED_BYTES = 16384;
 
 struct output {
 	char text[MAX_DEMANGLED_BYTES];
@@ -33,9 +33,9 @@ static char *run(demangler *demangle, const char *name, int options)
 
 	output.length = 0;
 	if (setjmp(output.too_long))
-		return NULL;
+		return nullptr;
 	if (!demangle(name, options, append, &output))
-		return NULL;
+		return nullptr;
 	return xmemdup(output.text, output.length, output.length + 1);
 }
 
@@ -52,5 +52,5 @@ char *symbol_demangle(const char *name, bool with_parameters)
 
 	if (!plain)
 		plain = run(cplus_demangle_v3_callback, mangled, options);
-	return plain ? concat(plain, stub_suffix, NULL) : xstrdup(name);
+	return plain ? concat(plain, stub_suffix, nullptr) : xstrdup(name);
 }

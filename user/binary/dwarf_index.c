@@ -7,8 +7,8 @@
 #include "util/sorted.h"
 
 /* libdw unpacks every section at once, and a small file can claim to hold any amount. */
-#define MAX_UNPACKED_BYTES (512ULL << 20)
-#define LEGACY_SIZE_AT 4 /* In a .zdebug section: "ZLIB", then a big-endian size. */
+constexpr u64 MAX_UNPACKED_BYTES = 512ULL << 20;
+constexpr int LEGACY_SIZE_AT = 4; /* In a .zdebug section: "ZLIB", then a big-endian size. */
 
 static bool has_dwarf(const struct elf_image *image)
 {
@@ -54,8 +54,8 @@ static bool dwarf_file_open(struct dwarf_file *file, const struct elf_image *ima
 		return false;
 	elf_version(EV_CURRENT);
 	file->elf = elf_memory((char *)image->file.bytes, image->file.size);
-	file->dwarf = file->elf ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
-	return file->dwarf != NULL;
+	file->dwarf = file->elf ? dwarf_begin_elf(file->elf, DWARF_C_READ, nullptr) : nullptr;
+	return file->dwarf != nullptr;
 }
 
 static void dwarf_file_close(struct dwarf_file *file)
@@ -96,12 +96,12 @@ static void add_ranges(struct die_ranges *ranges, Dwarf_Die *die)
 /* From the units themselves, as clang and Go write no .debug_aranges. */
 static void index_units(struct dwarf_index *index)
 {
-	Dwarf_CU *unit = NULL;
+	Dwarf_CU *unit = nullptr;
 	Dwarf_Die die;
 	u8 type;
 
 	/* libdw would open a path from the file to find the rest of a skeleton unit. */
-	while (dwarf_get_units(index->own.dwarf, unit, &unit, NULL, &type, &die, NULL) == 0) {
+	while (dwarf_get_units(index->own.dwarf, unit, &unit, nullptr, &type, &die, nullptr) == 0) {
 		if (type == DW_UT_compile)
 			add_ranges(&index->units, &die);
 	}
@@ -121,7 +121,7 @@ struct dwarf_index *dwarf_index_of(struct binary *binary)
 	if (!has_dwarf(image) || !dwarf_file_open(&index->own, image) ||
 	    !attach_shared_file(index, binary)) {
 		dwarf_index_free(index);
-		return NULL;
+		return nullptr;
 	}
 	index_units(index);
 	binary->dwarf = index;

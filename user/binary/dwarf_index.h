@@ -7,7 +7,7 @@
 #include "util/table.h"
 
 /* Damaged DWARF could nest deeply enough to overflow our stack. */
-#define MAX_DIE_DEPTH 256
+constexpr int MAX_DIE_DEPTH = 256;
 
 struct die_range {
 	u64 start;
@@ -45,17 +45,17 @@ struct dwarf_size {
 
 struct dwarf_size dwarf_size_of(struct binary *binary);
 
-/* NULL where there is no DWARF. */
+/* nullptr where there is no DWARF. */
 struct dwarf_index *dwarf_index_of(struct binary *binary);
-void dwarf_index_free(struct dwarf_index *index); /* Accepts NULL. */
+void dwarf_index_free(struct dwarf_index *index); /* Accepts nullptr. */
 
 bool dwarf_unit_at(struct dwarf_index *index, u64 address, Dwarf_Die *unit);
 bool dwarf_function_at(struct dwarf_index *index, Dwarf_Die *unit, u64 address,
 		       Dwarf_Die *function);
 
-/* The linkage name if there is one. NULL if it has no name. */
+/* The linkage name if there is one. nullptr if it has no name. */
 const char *dwarf_function_name(Dwarf_Die *function);
 
-#define dwarf_each_child(child, parent)                                                      \
-	for (Dwarf_Die child, *more_ = dwarf_child((parent), &child) ? NULL : &child; more_; \
-	     more_ = dwarf_siblingof(&child, &child) ? NULL : &child)
+#define dwarf_each_child(child, parent)                                                         \
+	for (Dwarf_Die child, *more_ = dwarf_child((parent), &child) ? nullptr : &child; more_; \
+	     more_ = dwarf_siblingof(&child, &child) ? nullptr : &child)

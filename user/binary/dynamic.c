@@ -97,7 +97,7 @@ static const char *find_string(const struct binary *binary, s64 tag, size_t inde
 	u64 offset;
 
 	if (!find_entry(binary, tag, index, &offset))
-		return NULL;
+		return nullptr;
 	return region_string(binary->dynamic.strings, offset);
 }
 
@@ -134,7 +134,7 @@ const char *binary_symbol_version(struct binary *binary, const struct symbol *sy
 			break;
 		rest = region_from(rest, definition.vd_next);
 	}
-	return NULL;
+	return nullptr;
 }
 
 bool binary_imports(struct binary *binary, const char *name)
@@ -184,7 +184,7 @@ struct slot dynamic_slot_at(struct binary *binary, u64 slot_address)
 	}
 
 	size_t count = vec_count_up_to(&binary->slots, slot_address);
-	const struct slot *slot = count ? &binary->slots.items[count - 1] : NULL;
+	const struct slot *slot = count ? &binary->slots.items[count - 1] : nullptr;
 
 	return slot && slot->address == slot_address ? *slot : (struct slot){};
 }
@@ -221,7 +221,8 @@ u64 binary_pointer_at(struct binary *binary, u64 address)
 		load_pointers(binary);
 
 	size_t count = vec_count_up_to(&binary->pointers, address);
-	const struct relocated_pointer *pointer = count ? &binary->pointers.items[count - 1] : NULL;
+	const struct relocated_pointer *pointer =
+		count ? &binary->pointers.items[count - 1] : nullptr;
 
 	return pointer && pointer->address == address ? pointer->value : 0;
 }

@@ -7,11 +7,11 @@
 #include "util/sorted.h"
 #include "util/vec.h"
 
-#define FORMAT_MASK 0x0f
-#define BASE_MASK 0x70
-#define HEADER_VERSION 1
-#define HEADER_TABLE_ENCODING (DW_EH_PE_datarel | DW_EH_PE_sdata4)
-#define MAX_AUGMENTATION 8
+constexpr int FORMAT_MASK = 0x0f;
+constexpr int BASE_MASK = 0x70;
+constexpr int HEADER_VERSION = 1;
+constexpr int HEADER_TABLE_ENCODING = DW_EH_PE_datarel | DW_EH_PE_sdata4;
+constexpr int MAX_AUGMENTATION = 8;
 
 /* As in .eh_frame_hdr: both are distances from `base`. */
 struct index_entry {

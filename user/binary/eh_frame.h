@@ -19,7 +19,7 @@ struct fde {
 
 /* Never fails: a file without the section has no entries. Cheap where there is .eh_frame_hdr. */
 struct eh_frame *eh_frame_open(struct binary *binary);
-void eh_frame_close(struct eh_frame *frames); /* Accepts NULL. */
+void eh_frame_close(struct eh_frame *frames); /* Accepts nullptr. */
 
 /* The entry that covers an address. */
 bool eh_frame_find(const struct eh_frame *frames, u64 address, struct fde *fde);

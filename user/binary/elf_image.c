@@ -6,11 +6,11 @@
 #include "binary/file_map.h"
 
 /* The kernel loads no program whose segment headers take more than 64 KiB. */
-#define MAX_SEGMENTS (65536 / sizeof(Elf64_Phdr))
+constexpr size_t MAX_SEGMENTS = 65536 / sizeof(Elf64_Phdr);
 /* Linked files have a few dozen. */
-#define MAX_SECTIONS (1U << 17)
-#define MAX_BUILD_ID_BYTES 64
-#define NOTE_ALIGNMENT 4
+constexpr u32 MAX_SECTIONS = 1U << 17;
+constexpr int MAX_BUILD_ID_BYTES = 64;
+constexpr int NOTE_ALIGNMENT = 4;
 
 static void read_segments(struct elf_image *image)
 {
@@ -49,7 +49,7 @@ static const char *header_fault(const Elf64_Ehdr *header)
 		return "is not an ELF file";
 	if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != EM_X86_64)
 		return "is not built for x86-64";
-	return NULL;
+	return nullptr;
 }
 
 bool elf_image_open(struct elf_image *image, int fd, const char *path, struct error *err)
@@ -89,7 +89,7 @@ void elf_image_close(struct elf_image *image)
 
 const Elf64_Shdr *elf_section_at(const struct elf_image *image, u64 index)
 {
-	return index < image->sections.count ? &image->sections.items[index] : NULL;
+	return index < image->sections.count ? &image->sections.items[index] : nullptr;
 }
 
 const Elf64_Shdr *elf_section_named(const struct elf_image *image, const char *name)
@@ -98,7 +98,7 @@ const Elf64_Shdr *elf_section_named(const struct elf_image *image, const char *n
 		if (text_equal(region_string(image->section_names, section->sh_name), name))
 			return section;
 	}
-	return NULL;
+	return nullptr;
 }
 
 const Elf64_Shdr *elf_section_of_type(const struct elf_image *image, u32 type)
@@ -107,7 +107,7 @@ const Elf64_Shdr *elf_section_of_type(const struct elf_image *image, u32 type)
 		if (section->sh_type == type)
 			return section;
 	}
-	return NULL;
+	return nullptr;
 }
 
 static struct region file_part(const struct elf_image *image, u64 offset, u64 size, u64 address)
@@ -173,7 +173,7 @@ struct region elf_build_id(const struct elf_image *image)
 char *elf_build_id_text(struct region id)
 {
 	if (!id.size || id.size > MAX_BUILD_ID_BYTES)
-		return NULL;
+		return nullptr;
 
 	char *text = xmalloc(2 * id.size + 1);
 

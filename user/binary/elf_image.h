@@ -11,7 +11,7 @@
 #include "util/vec.h"
 
 /* Only this much of a section or table is read: a sparse file can claim any size for free. */
-#define MAX_TABLE_BYTES (512ULL << 20)
+constexpr u64 MAX_TABLE_BYTES = 512ULL << 20;
 
 /* All zeroes is an image with nothing in it. */
 struct elf_image {
@@ -25,12 +25,12 @@ struct elf_image {
 bool elf_image_open(struct elf_image *image, int fd, const char *path, struct error *err);
 void elf_image_close(struct elf_image *image);
 
-/* Each returns NULL if there is none. */
+/* Each returns nullptr if there is none. */
 const Elf64_Shdr *elf_section_at(const struct elf_image *image, u64 index);
 const Elf64_Shdr *elf_section_named(const struct elf_image *image, const char *name);
 const Elf64_Shdr *elf_section_of_type(const struct elf_image *image, u32 type);
 
-/* Empty for NULL, and for a section that takes no room in the file. */
+/* Empty for nullptr, and for a section that takes no room in the file. */
 struct region elf_section_bytes(const struct elf_image *image, const Elf64_Shdr *section);
 struct region elf_segment_bytes(const struct elf_image *image, const Elf64_Phdr *segment);
 
@@ -39,5 +39,5 @@ bool elf_next_note(struct region *notes, const char *owner, u32 type, struct reg
 
 /* Empty if it has none. */
 struct region elf_build_id(const struct elf_image *image);
-/* A build id in hex, or NULL for an empty one. The caller frees it. */
+/* A build id in hex, or nullptr for an empty one. The caller frees it. */
 char *elf_build_id_text(struct region id);

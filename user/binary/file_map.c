@@ -6,12 +6,12 @@
 #include <sys/mman.h>
 #include <sys/user.h>
 
-#define PROTECTION (PROT_READ | PROT_WRITE)
-#define ZEROES (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
+constexpr int PROTECTION = PROT_READ | PROT_WRITE;
+constexpr int ZEROES = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
 
 /* The signal handler walks these without a lock, so they are reused and never freed. */
 struct watch {
-	u8 *_Atomic start; /* NULL while unused. */
+	u8 *_Atomic start; /* nullptr while unused. */
 	_Atomic size_t size;
 	struct watch *next;
 };
@@ -52,9 +52,9 @@ static void start_watching(u8 *start, size_t size)
 {
 	struct sigaction action = { .sa_sigaction = replace_lost_pages, .sa_flags = SA_SIGINFO };
 
-	sigaction(SIGBUS, &action, NULL);
+	sigaction(SIGBUS, &action, nullptr);
 	pthread_mutex_lock(&watches_lock);
-	struct watch *watch = find_watch(NULL);
+	struct watch *watch = find_watch(nullptr);
 
 	if (!watch) {
 		watch = xcalloc(1, sizeof(*watch));
@@ -68,7 +68,7 @@ static void start_watching(u8 *start, size_t size)
 
 struct region file_map(int fd, u64 size)
 {
-	u8 *start = mmap(NULL, padded_size(size), PROTECTION, ZEROES, -1, 0);
+	u8 *start = mmap(nullptr, padded_size(size), PROTECTION, ZEROES, -1, 0);
 
 	if (start == MAP_FAILED)
 		return (struct region){};
@@ -85,6 +85,6 @@ void file_unmap(struct region file)
 {
 	if (!file.bytes)
 		return;
-	find_watch(file.bytes)->start = NULL;
+	find_watch(file.bytes)->start = nullptr;
 	munmap((void *)file.bytes, padded_size(file.size));
 }

@@ -44,7 +44,7 @@ struct go_entry {
 	struct region tables; /* The offsets of its further pc tables, and then its data. */
 };
 
-/* NULL unless it is a Go program. */
+/* nullptr unless it is a Go program. */
 struct go_table *go_table_of(struct binary *binary);
 bool go_entry_at(const struct go_table *table, u64 address, struct go_entry *entry);
 /* Where the index of functions, and their records after it, end. */

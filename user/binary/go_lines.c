@@ -3,9 +3,9 @@
 #include "binary/internal.h"
 #include "binary/source_lines.h"
 
-#define PC_TABLE_INLINE_INDEX 2
-#define DATA_INLINE_TREE 3
-#define NO_OFFSET UINT32_MAX
+constexpr int PC_TABLE_INLINE_INDEX = 2;
+constexpr int DATA_INLINE_TREE = 3;
+constexpr u32 NO_OFFSET = UINT32_MAX;
 
 /* Words of runtime.moduledata. */
 enum {

@@ -3,8 +3,8 @@
 #include "binary/internal.h"
 #include "util/sorted.h"
 
-#define FLAG_ASSEMBLY 4
-#define MAX_FALSE_HEADERS 8
+constexpr int FLAG_ASSEMBLY = 4;
+constexpr int MAX_FALSE_HEADERS = 8;
 
 struct go_header {
 	u32 magic;
@@ -26,9 +26,9 @@ struct go_record_end {
 
 static bool read_version(const struct go_header *header, enum go_version *version)
 {
-	static const u32 magics[] = {
-		[GO_1_16] = 0xfffffffa, [GO_1_18] = 0xfffffff0, [GO_1_20] = 0xfffffff1
-	};
+	static const u32 magics[] = { [GO_1_16] = 0xfffffffa,
+				      [GO_1_18] = 0xfffffff0,
+				      [GO_1_20] = 0xfffffff1 };
 
 	for (*version = GO_1_16; *version <= GO_1_20; ++*version) {
 		if (header->magic == magics[*version])

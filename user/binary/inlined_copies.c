@@ -4,7 +4,7 @@
 
 #include "binary/dwarf_index.h"
 
-#define MIB (1ULL << 20)
+constexpr u64 MIB = 1ULL << 20;
 
 /* How many bytes of entries are searched in full, and how many may be unpacked. */
 static const struct dwarf_size budgets[] = {
@@ -12,7 +12,7 @@ static const struct dwarf_size budgets[] = {
 	[SEARCH_THOROUGHLY] = { .entries = 32 * MIB, .packed = 64 * MIB },
 };
 /* Indexing the units of more would take too long, even to search only one. */
-#define MAX_INDEXED_BYTES (256 * MIB)
+constexpr u64 MAX_INDEXED_BYTES = 256 * MIB;
 
 struct copy {
 	const char *function;
@@ -47,7 +47,7 @@ static void search_unit(struct dwarf_index *index, u64 address)
 	Dwarf_Off offset = dwarf_dieoffset(&unit);
 
 	if (first_use(table_put(&index->searched_units, &offset)))
-		collect(index, &unit, NULL, 0);
+		collect(index, &unit, nullptr, 0);
 }
 
 void inlined_copies_visit(struct binary *binary, enum search_effort effort, u64 address,

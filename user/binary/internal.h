@@ -7,7 +7,7 @@
 #include "util/table.h"
 
 /* In a symbol's version: it is kept for old programs, and new ones get another. */
-#define VERSION_HIDDEN 0x8000
+constexpr int VERSION_HIDDEN = 0x8000;
 
 struct fde;
 

@@ -23,7 +23,7 @@ static bool follow(Dwarf_Die *die, int name, Dwarf_Die *target)
 {
 	Dwarf_Attribute attribute;
 
-	return dwarf_formref_die(dwarf_attr_integrate(die, name, &attribute), target) != NULL;
+	return dwarf_formref_die(dwarf_attr_integrate(die, name, &attribute), target) != nullptr;
 }
 
 static enum type_class classify_number(Dwarf_Die *type, struct parameter *parameter)

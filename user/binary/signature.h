@@ -3,7 +3,7 @@
 
 #include "binary/binary.h"
 
-#define MAX_SIGNATURE_PARAMETERS 32
+constexpr int MAX_SIGNATURE_PARAMETERS = 32;
 
 enum parameter_place {
 	PLACE_UNKNOWN,

@@ -39,7 +39,8 @@ static struct source_frame position_at(Dwarf_Die *unit, u64 address)
 
 	if (!line || dwarf_lineno(line, &number) != 0)
 		return (struct source_frame){};
-	return (struct source_frame){ .file = dwarf_linesrc(line, NULL, NULL), .line = number };
+	return (struct source_frame){ .file = dwarf_linesrc(line, nullptr, nullptr),
+				      .line = number };
 }
 
 static struct source_frame position_of_call(Dwarf_Die *unit, Dwarf_Die *call)
@@ -50,9 +51,9 @@ static struct source_frame position_of_call(Dwarf_Die *unit, Dwarf_Die *call)
 
 	if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) != 0 ||
 	    dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line) != 0 ||
-	    dwarf_getsrcfiles(unit, &files, NULL) != 0)
+	    dwarf_getsrcfiles(unit, &files, nullptr) != 0)
 		return (struct source_frame){};
-	return (struct source_frame){ .file = dwarf_filesrc(files, file, NULL, NULL),
+	return (struct source_frame){ .file = dwarf_filesrc(files, file, nullptr, nullptr),
 				      .line = line };
 }
 

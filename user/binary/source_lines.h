@@ -3,11 +3,11 @@
 
 #include "binary/binary.h"
 
-#define MAX_INLINE_DEPTH 64
+constexpr int MAX_INLINE_DEPTH = 64;
 
 struct source_frame {
-	const char *function; /* Maybe mangled. NULL for the last frame: that is the symbol's. */
-	const char *file;     /* Or NULL. */
+	const char *function; /* Maybe mangled. nullptr for the last frame: that is the symbol's. */
+	const char *file;     /* Or nullptr. */
 	u32 line;
 };
 

@@ -5,9 +5,9 @@
 #include "binary/x86_plt.h"
 #include "util/sorted.h"
 
-#define MAX_COMPARED_ALIASES 64
+constexpr int MAX_COMPARED_ALIASES = 64;
 /* Symbols can share their text, so the file's size does not bound their total length. */
-#define MAX_TOTAL_NAME_BYTES (1ULL << 30)
+constexpr u64 MAX_TOTAL_NAME_BYTES = 1ULL << 30;
 
 static const char *keep_name(struct binary *binary, const char *name, size_t length)
 {
@@ -21,7 +21,8 @@ static void add_symbol(struct binary *binary, struct symbol symbol)
 
 	size_t length = strlen(symbol.name);
 	/* .symtab writes the version into the name. */
-	const char *version = symbol.kind == SYMBOL_STUB ? NULL : memchr(symbol.name, '@', length);
+	const char *version =
+		symbol.kind == SYMBOL_STUB ? nullptr : memchr(symbol.name, '@', length);
 
 	if (version)
 		symbol.name = keep_name(binary, symbol.name, version - symbol.name);
@@ -161,7 +162,7 @@ static void add_stub(void *context, struct region stub, u64 slot_address)
 	if ((!slot.name && !ifunc) || namer->binary->name_bytes > MAX_TOTAL_NAME_BYTES)
 		return;
 
-	scoped_free char *name = concat(slot.name ?: ifunc->name, "@plt", NULL);
+	scoped_free char *name = concat(slot.name ?: ifunc->name, "@plt", nullptr);
 
 	add_symbol(namer->binary,
 		   (struct symbol){ stub.address, stub.size,

@@ -5,9 +5,9 @@
 #include "util/sorted.h"
 
 /* How many labels or data symbols inside a function a look-up steps back over. */
-#define MAX_NESTED_SYMBOLS 16
+constexpr int MAX_NESTED_SYMBOLS = 16;
 /* An index of names takes memory, and as long to build as this many scans. */
-#define SCANS_BEFORE_INDEXING 20
+constexpr int SCANS_BEFORE_INDEXING = 20;
 
 const struct symbol *binary_symbols(struct binary *binary, size_t *count)
 {
@@ -29,7 +29,7 @@ const struct symbol *binary_aliases(struct binary *binary, u64 address, size_t *
 const struct symbol *binary_function_at(struct binary *binary, u64 address)
 {
 	if (binary_is_overwritten(binary))
-		return NULL;
+		return nullptr;
 	symbols_load(binary);
 
 	size_t end = vec_count_up_to(&binary->symbols, address), aliases;
@@ -41,7 +41,7 @@ const struct symbol *binary_function_at(struct binary *binary, u64 address)
 		if (symbol->kind != SYMBOL_DATA && address - symbol->address < MAX(symbol->size, 1))
 			return symbol;
 	}
-	return NULL;
+	return nullptr;
 }
 
 /* Of several symbols with one name, the one that the dynamic loader would bind. */
@@ -53,7 +53,7 @@ static void keep_better(const struct symbol **best, const struct symbol *symbol)
 
 static const struct symbol *scan_for_name(const struct binary *binary, const char *name)
 {
-	const struct symbol *best = NULL;
+	const struct symbol *best = nullptr;
 
 	vec_each(symbol, &binary->symbols) {
 		if (symbol->name[0] == name[0] && text_equal(symbol->name, name))
@@ -85,7 +85,7 @@ const struct symbol *binary_symbol_named(struct binary *binary, const char *name
 	const struct symbol **found = table_find(&binary->by_name_hash, &hash);
 
 	if (!found)
-		return NULL;
+		return nullptr;
 	return text_equal((*found)->name, name) ? *found : scan_for_name(binary, name);
 }
 

@@ -4,7 +4,7 @@
 #include "binary/x86_frame_scan.h"
 #include "util/sorted.h"
 
-#define MAX_LEARNED_RULES (64 * 1024)
+constexpr int MAX_LEARNED_RULES = 64 * 1024;
 
 struct unwind_table {
 	struct binary *binary;

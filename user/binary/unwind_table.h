@@ -9,7 +9,7 @@
 struct unwind_table;
 
 struct unwind_table *unwind_table_open(struct binary *binary);
-void unwind_table_close(struct unwind_table *table); /* Accepts NULL. */
+void unwind_table_close(struct unwind_table *table); /* Accepts nullptr. */
 
 /* Rows for all of [from, to), the first of which starts at `from`. The caller frees the list. */
 struct unwind_rows unwind_table_rows(struct unwind_table *table, u64 from, u64 to);

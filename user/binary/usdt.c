@@ -2,7 +2,7 @@
 
 #include "binary/elf_image.h"
 
-#define NOTE_TYPE 3
+constexpr int NOTE_TYPE = 3;
 
 struct usdt_reader usdt_read(struct binary *binary)
 {

@@ -18,7 +18,7 @@ enum opcode {
 	OPCODE_SHORT_JUMP = 0xeb,
 };
 
-#define CONDITION_BITS 0x0f
+constexpr int CONDITION_BITS = 0x0f;
 
 struct decoded {
 	ZydisDecodedInstruction head;

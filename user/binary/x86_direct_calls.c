@@ -37,5 +37,5 @@ const struct direct_call *binary_calls_of(struct binary *binary, u64 target, siz
 	size_t end = vec_count_up_to(&binary->calls, target);
 
 	*count = end - first;
-	return *count ? calls + first : NULL;
+	return *count ? calls + first : nullptr;
 }

@@ -5,13 +5,13 @@
 #include "util/table.h"
 #include "x86_registers.h"
 
-#define CALL_ALIGNMENT 16
-#define MAX_SCANNED_INSTRUCTIONS 4096
+constexpr int CALL_ALIGNMENT = 16;
+constexpr int MAX_SCANNED_INSTRUCTIONS = 4096;
 /* From the system call's number to the end of the test and jumps that follow it. */
-#define CLONE_TAIL_BYTES 16
-#define MAX_ENTRY_INSTRUCTIONS 32
+constexpr int CLONE_TAIL_BYTES = 16;
+constexpr int MAX_ENTRY_INSTRUCTIONS = 32;
 /* The first function of a thread halts soon after the call that does all its work. */
-#define MAX_INSTRUCTIONS_TO_HALT 12
+constexpr int MAX_INSTRUCTIONS_TO_HALT = 12;
 
 /* The value that a register had where the scan began, plus an offset. REG_NONE is unknown. */
 struct value {

@@ -1,7 +1,7 @@
 #include "binary/x86_plt.h"
 
-#define SHORT_STUB_BYTES 8
-#define LONG_STUB_BYTES 16
+constexpr int SHORT_STUB_BYTES = 8;
+constexpr int LONG_STUB_BYTES = 16;
 
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
 #define BND_PREFIX "\xf2"

@@ -6,10 +6,10 @@
 #include "binary/internal.h"
 #include "binary/x86_decode.h"
 
-#define MAX_SCANNED_BYTES (1ULL << 30)
-#define GO_STRUCK_OUT UINT32_MAX
-#define MODRM_WITHOUT_REGISTER 0xc7
-#define MODRM_RIP_RELATIVE 0x05
+constexpr u64 MAX_SCANNED_BYTES = 1ULL << 30;
+constexpr u32 GO_STRUCK_OUT = UINT32_MAX;
+constexpr int MODRM_WITHOUT_REGISTER = 0xc7;
+constexpr int MODRM_RIP_RELATIVE = 0x05;
 
 struct marks {
 	struct region code;
@@ -106,7 +106,7 @@ static u8 *find_references(struct binary *binary)
 	/* The index of calls has none that go from one segment to another. */
 	if (loaded_bytes > MAX_SCANNED_BYTES || binary_code(binary, 1).size ||
 	    (binary_is_go(binary) && !go))
-		return NULL;
+		return nullptr;
 	marks.bits = xcalloc(howmany(marks.code.size, NBBY), 1);
 	mark_jumps_and_loads(binary, &marks);
 	vec_each(segment, &binary->image.segments) {

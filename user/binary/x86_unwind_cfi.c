@@ -5,10 +5,10 @@
 #include "binary/unwind_rows.h"
 #include "x86_registers.h"
 
-#define MAX_REMEMBERED_STATES 16
+constexpr int MAX_REMEMBERED_STATES = 16;
 /* Each question about a function runs its instructions again, so their number is bounded. */
-#define MAX_INSTRUCTION_BYTES (1024 * 1024)
-#define PACKED_OPCODE_MASK 0xc0
+constexpr int MAX_INSTRUCTION_BYTES = 1024 * 1024;
+constexpr int PACKED_OPCODE_MASK = 0xc0;
 
 /* The registers that we follow, and their DWARF numbers. */
 enum column {

@@ -9,7 +9,7 @@
 #include "front_slot.h"
 #include "process/own.h"
 
-#define SCAN_BATCH 512
+constexpr int SCAN_BATCH = 512;
 
 bool bpf_check_privileges(struct error *err)
 {
@@ -26,13 +26,13 @@ struct phasetrace_bpf *bpf_open(struct error *err)
 
 	/* libbpf's messages, the verifier's log among them, are for developers. */
 	if (!getenv("PHASETRACE_DEBUG"))
-		libbpf_set_print(NULL);
+		libbpf_set_print(nullptr);
 
 	struct phasetrace_bpf *bpf = phasetrace_bpf__open();
 
 	if (!bpf) {
 		error_set(err, errno, "cannot open the BPF programs");
-		return NULL;
+		return nullptr;
 	}
 	bpf_object__for_each_program(program, bpf->obj)
 		bpf_program__set_autoload(program, false);
@@ -54,13 +54,13 @@ static size_t array_bytes(const struct bpf_map *map)
 
 void *bpf_array_map(const struct bpf_map *map, struct error *err)
 {
-	void *memory = mmap(NULL, array_bytes(map), PROT_READ | PROT_WRITE, MAP_SHARED,
+	void *memory = mmap(nullptr, array_bytes(map), PROT_READ | PROT_WRITE, MAP_SHARED,
 			    bpf_map__fd(map), 0);
 
 	if (memory != MAP_FAILED)
 		return memory;
 	error_set(err, errno, "cannot map the BPF array %s", bpf_map__name(map));
-	return NULL;
+	return nullptr;
 }
 
 void bpf_array_unmap(const struct bpf_map *map, void *memory)
@@ -96,7 +96,7 @@ void bpf_hash_scan(const struct bpf_map *map,
 		u32 count = SCAN_BATCH;
 
 		result = bpf_map_lookup_batch(bpf_map__fd(map), &bucket, &bucket, keys, values,
-					      &count, NULL);
+					      &count, nullptr);
 		/* ENOENT comes with the last batch. */
 		for (u32 i = 0; (!result || result == -ENOENT) && i < count; i++)
 			if (visit(context, keys + i * key_size, values + i * value_size))

@@ -16,9 +16,9 @@ static inline void bpf_enable(struct bpf_program *program)
 	bpf_program__set_autoload(program, true);
 }
 
-/* A DEFINE_ARRAY map as memory, or NULL. */
+/* A DEFINE_ARRAY map as memory, or nullptr. */
 void *bpf_array_map(const struct bpf_map *map, struct error *err);
-void bpf_array_unmap(const struct bpf_map *map, void *memory); /* Accepts NULL memory. */
+void bpf_array_unmap(const struct bpf_map *map, void *memory); /* Accepts nullptr memory. */
 
 bool bpf_hash_get(const struct bpf_map *map, const void *key, void *value);
 bool bpf_hash_put(const struct bpf_map *map, const void *key, const void *value);

@@ -15,9 +15,9 @@
 #include "process/own.h"
 #include "util/clock.h"
 
-#define TICK_NS (250 * NS_PER_MS)
-#define TICKS_PER_COLLECT 2
-#define USUAL_BUFFER_BYTES (8 << 20)
+constexpr u64 TICK_NS = 250 * NS_PER_MS;
+constexpr int TICKS_PER_COLLECT = 2;
+constexpr int USUAL_BUFFER_BYTES = 8 << 20;
 
 static void on_process_changed(void *context, struct process *process)
 {
@@ -53,7 +53,7 @@ static void on_record(void *context, const struct record_header *record, size_t 
 	struct thread *thread = threads_find(capture->threads, record->thread);
 
 	if (thread && !process_is_traced(thread->process))
-		thread = NULL;
+		thread = nullptr;
 	if (thread)
 		processes_announce(capture->processes, thread->process);
 	call_sources(capture, record, thread, record, size);
@@ -232,7 +232,7 @@ struct capture *capture_start(const struct capture_settings *settings, struct so
 	if (set_up(capture, err))
 		return capture;
 	capture_free(capture);
-	return NULL;
+	return nullptr;
 }
 
 static void collect(struct capture *capture, u64 now_ns)

@@ -13,7 +13,7 @@ struct sources {
 
 struct capture_settings {
 	const struct target *target;
-	struct command *command; /* The target's, forked but not released. Or NULL. */
+	struct command *command; /* The target's, forked but not released. Or nullptr. */
 	u64 duration_ns;	 /* 0 for no limit. */
 	u32 buffer_bytes;	 /* A power of two, or 0 to leave it to the sources. */
 };
@@ -24,7 +24,7 @@ bool capture_check_host(struct error *err);
 /* Takes over the sources, even if it fails. When it returns, the target is being traced. */
 struct capture *capture_start(const struct capture_settings *settings, struct sources *sources,
 			      struct stream *stream, struct error *err);
-void capture_free(struct capture *capture); /* Accepts NULL. */
+void capture_free(struct capture *capture); /* Accepts nullptr. */
 
 /*
  * Runs until the target ends, the time is up or capture_end() is called, and then emits the last

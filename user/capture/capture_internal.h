@@ -32,4 +32,4 @@ struct capture {
 #define call_sources(capture, hook, ...)       \
 	vec_each(source_, &(capture)->sources) \
 		if ((*source_)->hook)          \
-	(*source_)->hook(*source_, ##__VA_ARGS__)
+	(*source_)->hook(*source_ __VA_OPT__(, ) __VA_ARGS__)

@@ -33,7 +33,7 @@ void event_loop_free(struct event_loop *loop)
 void event_loop_watch(struct event_loop *loop, int fd, enum watch_mode mode,
 		      void (*ready)(void *context), void *context)
 {
-	struct epoll_event event = { EPOLLIN | mode, { .fd = fd } };
+	struct epoll_event event = { EPOLLIN | (u32)mode, { .fd = fd } };
 
 	*vec_at(&loop->by_fd, fd) = (struct watch){ ready, context };
 	epoll_ctl(loop->epoll_fd, EPOLL_CTL_ADD, fd, &event);

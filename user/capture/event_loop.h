@@ -8,9 +8,9 @@
 struct event_loop;
 
 struct event_loop *event_loop_new(void);
-void event_loop_free(struct event_loop *loop); /* Accepts NULL. */
+void event_loop_free(struct event_loop *loop); /* Accepts nullptr. */
 
-enum watch_mode {
+enum watch_mode : u32 {
 	WATCH_WHILE_READABLE = 0,
 	WATCH_ONCE = EPOLLONESHOT,
 	WATCH_WAKEUPS = EPOLLET,

@@ -36,7 +36,7 @@ static struct object *object_at_auxv(const struct process *process, u64 type)
 			if (mapping->end > entry.a_un.a_val)
 				return mapping->object;
 	}
-	return NULL;
+	return nullptr;
 }
 
 /* Returns whether the loader will call the hook before the program's own code runs. */
@@ -44,9 +44,9 @@ static bool hook_loader(struct holds *holds, struct process *process, struct loa
 {
 	struct object *loader =
 		object_at_auxv(process, AT_BASE) ?: object_at_auxv(process, AT_ENTRY);
-	struct binary *binary = loader ? object_binary(loader) : NULL;
+	struct binary *binary = loader ? object_binary(loader) : nullptr;
 	const struct symbol *function =
-		binary ? binary_symbol_named(binary, "_dl_debug_state") : NULL;
+		binary ? binary_symbol_named(binary, "_dl_debug_state") : nullptr;
 	struct probe_links replaced = hook->links;
 	struct error err;
 
@@ -77,7 +77,7 @@ static void holds_process_changed(struct source *source, struct process *process
 	struct holds *holds = (struct holds *)source;
 	struct loader_hook *hook = table_put(&holds->hooks, &process->id);
 
-	process->awaits_libraries &= holds->keeper != NULL;
+	process->awaits_libraries &= holds->keeper != nullptr;
 	if (hook->live_tid == process->live_tid || process->exited || !holds->keeper)
 		return;
 	hook->live_tid = process->live_tid;
@@ -90,7 +90,7 @@ static void holds_process_changed(struct source *source, struct process *process
 static bool needs_ptrace(const struct process *process)
 {
 	struct object *program = object_at_auxv(process, AT_ENTRY);
-	struct binary *binary = program ? object_binary(program) : NULL;
+	struct binary *binary = program ? object_binary(program) : nullptr;
 
 	vec_each(mapping, &process->mappings)
 		if (mapping->object && (text_starts(mapping->object->name, "libasan") ||
@@ -223,7 +223,7 @@ struct source *holds_new(int command_pid, struct error *err)
 	struct keeper *keeper = keeper_start(command_pid, err);
 
 	if (!keeper)
-		return NULL;
+		return nullptr;
 
 	struct holds *holds = xmalloc(sizeof(*holds));
 

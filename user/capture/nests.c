@@ -106,7 +106,7 @@ static u32 label_name(struct catalog *catalog, const struct label_key *key, u32 
 	const char *format = key->group_is_signed      ? "%s[%lld]"
 			     : key->group > UINT32_MAX ? "%s[%#llx]"
 						       : "%s[%llu]";
-	scoped_free char *grouped = key->has_group ? xasprintf(format, name, key->group) : NULL;
+	scoped_free char *grouped = key->has_group ? xasprintf(format, name, key->group) : nullptr;
 
 	return catalog_add_string(catalog, grouped ?: name);
 }

@@ -12,7 +12,7 @@ struct phase_traits {
 };
 
 struct nests *nests_new(struct phasetrace_bpf *bpf, struct stream *stream);
-void nests_free(struct nests *nests); /* Accepts NULL. */
+void nests_free(struct nests *nests); /* Accepts nullptr. */
 
 /* BPF's number for the phase of this name. 0 if there are too many. */
 u32 nests_add_phase(struct nests *nests, const struct phase_traits *traits);

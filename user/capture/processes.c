@@ -13,7 +13,7 @@ struct tracee *tracee_find(const struct table *table, u32 key)
 {
 	struct tracee **slot = table_find(table, &key);
 
-	return slot ? *slot : NULL;
+	return slot ? *slot : nullptr;
 }
 
 u32 tracee_id_in_bpf(const struct processes *processes, u32 pid)
@@ -54,7 +54,7 @@ struct processes *processes_new(const struct target *target, struct phasetrace_b
 	if (processes->watch)
 		return processes;
 	processes_free(processes);
-	return NULL;
+	return nullptr;
 }
 
 void processes_free(struct processes *processes)
@@ -88,7 +88,7 @@ static void mark_changed(struct processes *processes, struct tracee *tracee, u64
 static void note_unopened(struct processes *processes, const struct process *process)
 {
 	const struct object *object =
-		processes->noted_unopened ? NULL : process_unopened_file(process);
+		processes->noted_unopened ? nullptr : process_unopened_file(process);
 
 	if (!object)
 		return;
@@ -150,12 +150,12 @@ void tracee_select_if_matching(struct processes *processes, struct tracee *trace
 {
 	const struct target *target = processes->target;
 	const struct mappings *mappings = &tracee->process.mappings;
-	const struct object *program = mappings->count ? mappings->items[0].object : NULL;
+	const struct object *program = mappings->count ? mappings->items[0].object : nullptr;
 	char *memberships = proc_memberships(tracee->process.live_tid);
 	bool was_traced = process_is_traced(&tracee->process);
 	bool matches = target_has_cgroup(target, memberships ?: tracee->memberships) &&
 		       (tracee->selected ||
-			target_has_name(target, tracee->comm, program ? program->name : NULL));
+			target_has_name(target, tracee->comm, program ? program->name : nullptr));
 	u32 id = tracee->process.id;
 
 	tracee->selected |= matches;
@@ -222,7 +222,7 @@ static void begin(struct processes *processes, const struct record_process *reco
 	tracee->process.began_ns = record->header.time_ns;
 	tracee->parent_pid = forked ? origin->process.pid : origin->parent_pid;
 	tracee->memberships =
-		origin->memberships && !origin->has_left ? xstrdup(origin->memberships) : NULL;
+		origin->memberships && !origin->has_left ? xstrdup(origin->memberships) : nullptr;
 	tracee->process.awaits_libraries = !forked && tracee->process.launched;
 	mappings_copy(&tracee->process.mappings,
 		      forked ? &origin->process.mappings : &origin->next_mappings);

@@ -18,7 +18,7 @@ struct processes;
 struct processes *processes_new(const struct target *target, struct phasetrace_bpf *bpf,
 				struct stream *stream, struct process_listener listener,
 				struct error *err);
-void processes_free(struct processes *processes); /* Accepts NULL. */
+void processes_free(struct processes *processes); /* Accepts nullptr. */
 
 /* Readable when processes_catch_up() has work. */
 int processes_fd(const struct processes *processes);

@@ -65,7 +65,7 @@ static char *read_comm(u32 pid)
 	return comm;
 }
 
-/* NULL if it has gone, or BPF has found it first. */
+/* nullptr if it has gone, or BPF has found it first. */
 static struct tracee *add_running(struct processes *processes, u32 pid)
 {
 	const struct bpf_map *map = processes->bpf->maps.processes;
@@ -73,7 +73,7 @@ static struct tracee *add_running(struct processes *processes, u32 pid)
 							    1) };
 
 	if (bpf_map_update_elem(bpf_map__fd(map), &pid, &state, BPF_NOEXIST))
-		return NULL;
+		return nullptr;
 
 	/* Read after the entry is in: from here on BPF sees the exit. */
 	scoped_free char *comm = read_comm(pid), *status = proc_status(pid, "State");
@@ -81,7 +81,7 @@ static struct tracee *add_running(struct processes *processes, u32 pid)
 	if (comm && status && (*status != 'Z' || proc_live_tid(pid, 0)))
 		return tracee_add(processes, state.id, pid, comm);
 	bpf_hash_delete(map, &pid);
-	return NULL;
+	return nullptr;
 }
 
 bool processes_add_target(struct processes *processes, u32 command_pid, struct error *err)

@@ -44,4 +44,4 @@ u32 tracee_id_in_bpf(const struct processes *processes, u32 pid);
 
 struct tracee *tracee_add(struct processes *processes, u32 id, u32 pid, const char *comm);
 void tracee_select_if_matching(struct processes *processes, struct tracee *tracee, u64 time_ns);
-void tracee_mark_exited(struct processes *processes, struct tracee *tracee); /* Accepts NULL. */
+void tracee_mark_exited(struct processes *processes, struct tracee *tracee); /* Accepts nullptr. */

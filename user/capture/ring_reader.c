@@ -14,7 +14,7 @@ enum position {
 	POSITIONS
 };
 
-#define SENDER_WAIT_US 100
+constexpr int SENDER_WAIT_US = 100;
 
 struct ring_reader {
 	struct ring_buffer *ring;
@@ -48,17 +48,17 @@ struct ring_reader *ring_reader_new(const struct bpf_map *ring,
 	struct ring_reader *reader = xmalloc(sizeof(*reader));
 
 	*reader = (struct ring_reader){
-		.ring = ring_buffer__new(bpf_map__fd(ring), on_record, reader, NULL),
+		.ring = ring_buffer__new(bpf_map__fd(ring), on_record, reader, nullptr),
 		.handle = handle,
 		.context = context,
-		.positions = mmap(NULL, POSITIONS * (size_t)getpagesize(), PROT_READ, MAP_SHARED,
+		.positions = mmap(nullptr, POSITIONS * (size_t)getpagesize(), PROT_READ, MAP_SHARED,
 				  bpf_map__fd(ring), 0),
 		.size = bpf_map__max_entries(ring),
 	};
 	if (reader->ring && reader->positions != MAP_FAILED)
 		return reader;
 	ring_reader_free(reader);
-	return NULL;
+	return nullptr;
 }
 
 void ring_reader_free(struct ring_reader *reader)

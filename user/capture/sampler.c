@@ -11,15 +11,15 @@
 #include "util/saturating.h"
 
 /* Above this, interrupting every CPU would tax processes that nobody asked about. */
-#define MAX_BYSTANDER_HZ 1100
+constexpr int MAX_BYSTANDER_HZ = 1100;
 /* Beyond both of these, what threads' own clocks fail to sample is more than rounding. */
-#define TOLERATED_MISSING_SAMPLES 50
-#define TOLERATED_MISSING_PERCENT 2
+constexpr int TOLERATED_MISSING_SAMPLES = 50;
+constexpr int TOLERATED_MISSING_PERCENT = 2;
 
 /* The ring holds a quarter of a second of samples that each come with a copy of their stack. */
-#define BUFFER_BYTES_PER_HZ 3072
-#define MIN_BUFFER_BYTES (8 << 20)
-#define MAX_BUFFER_BYTES (64 << 20)
+constexpr int BUFFER_BYTES_PER_HZ = 3072;
+constexpr int MIN_BUFFER_BYTES = 8 << 20;
+constexpr int MAX_BUFFER_BYTES = 64 << 20;
 
 struct sampler {
 	struct source source;
@@ -179,7 +179,7 @@ struct source *sampler_new(const struct sampler_settings *settings, struct error
 	struct perf_events events;
 
 	if (!perf_events_init(&events, settings->event, settings->hz, err))
-		return NULL;
+		return nullptr;
 
 	struct sampler *sampler = xcalloc(1, sizeof(*sampler));
 

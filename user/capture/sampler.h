@@ -3,7 +3,7 @@
 
 #include "capture/source.h"
 
-#define SAMPLER_DEFAULT_HZ 999
+constexpr int SAMPLER_DEFAULT_HZ = 999;
 
 struct sampler_settings {
 	const char *event; /* A perf event's name. */
@@ -11,5 +11,5 @@ struct sampler_settings {
 	bool only_in_phases; /* And in cycles. */
 };
 
-/* NULL if there is no such event, or this machine cannot count it. */
+/* nullptr if there is no such event, or this machine cannot count it. */
 struct source *sampler_new(const struct sampler_settings *settings, struct error *err);

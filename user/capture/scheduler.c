@@ -8,8 +8,8 @@
 #include "util/table.h"
 
 /* A profile wants the stack of nearly every wait. An explanation pools them, and needs few. */
-#define PROFILE_STACKS_A_SECOND 4000
-#define EXPLAIN_STACKS_A_SECOND 200
+constexpr int PROFILE_STACKS_A_SECOND = 4000;
+constexpr int EXPLAIN_STACKS_A_SECOND = 200;
 
 struct waiter {
 	struct resolved_stack stack;
@@ -237,7 +237,7 @@ struct source *scheduler_new(const struct scheduler_settings *settings, struct e
 	struct counters counters = {};
 
 	if (settings->counters && !counters_parse(&counters, settings->counters, err))
-		return NULL;
+		return nullptr;
 
 	struct scheduler *scheduler = xmalloc(sizeof(*scheduler));
 

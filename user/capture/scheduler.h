@@ -6,8 +6,8 @@
 struct scheduler_settings {
 	u32 flags; /* enum scheduling_flags */
 	u32 hz;	   /* For SCHEDULING_PROFILES: the rate at which waits count as samples. */
-	const char *counters; /* Perf events, with commas between. Or NULL. */
+	const char *counters; /* Perf events, with commas between. Or nullptr. */
 };
 
-/* NULL if a counter is unknown, or there are too many. */
+/* nullptr if a counter is unknown, or there are too many. */
 struct source *scheduler_new(const struct scheduler_settings *settings, struct error *err);

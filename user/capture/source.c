@@ -56,7 +56,7 @@ struct process *capture_find_process(struct capture *capture, u32 id)
 {
 	struct process *process = processes_by_id(capture->processes, id);
 
-	return process && process_is_selected(process) ? process : NULL;
+	return process && process_is_selected(process) ? process : nullptr;
 }
 
 u32 capture_thread_id(struct capture *capture, struct thread *thread)

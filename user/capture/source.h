@@ -24,9 +24,9 @@ struct thread {
 };
 
 /* Enough for the records of processes and threads. */
-#define LEAST_BUFFER_BYTES (1 << 20)
+constexpr int LEAST_BUFFER_BYTES = 1 << 20;
 
-/* Every hook but `free` may be NULL. */
+/* Every hook but `free` may be nullptr. */
 struct source {
 	/* Our command has to be held at each enum hold_point. */
 	bool needs_holds;
@@ -51,7 +51,8 @@ struct source {
 	/* The processes that existed at the start have been seen. Failing ends the capture. */
 	bool (*ready)(struct source *self, struct error *err);
 	/*
-	 * Every source sees every record. `thread` is NULL if the record names none that we know.
+	 * Every source sees every record. `thread` is nullptr if the record names none that we
+	 * know.
 	 */
 	void (*record)(struct source *self, struct thread *thread,
 		       const struct record_header *record, size_t size);
@@ -83,11 +84,11 @@ struct attacher *capture_attacher(struct capture *capture);
 struct nests *capture_nests(struct capture *capture);
 struct stacks *capture_stacks(struct capture *capture);
 
-/* By their ids in BPF. NULL if they are unknown, forgotten or no part of the target. */
+/* By their ids in BPF. nullptr if they are unknown, forgotten or no part of the target. */
 struct thread *capture_find_thread(struct capture *capture, u32 id);
 struct process *capture_find_process(struct capture *capture, u32 id);
 
-/* The catalog's id for a thread, or 0 for NULL, and for a process's main thread. */
+/* The catalog's id for a thread, or 0 for nullptr, and for a process's main thread. */
 u32 capture_thread_id(struct capture *capture, struct thread *thread);
 u32 capture_main_thread_id(struct capture *capture, struct process *process);
 

@@ -49,14 +49,14 @@ static struct known_thread *find(struct threads *threads, u32 id)
 {
 	struct known_thread **slot = table_find(&threads->by_id, &id);
 
-	return slot ? *slot : NULL;
+	return slot ? *slot : nullptr;
 }
 
 struct thread *threads_find(struct threads *threads, u32 id)
 {
 	struct known_thread *known = find(threads, id);
 
-	return known && process_is_selected(known->thread.process) ? &known->thread : NULL;
+	return known && process_is_selected(known->thread.process) ? &known->thread : nullptr;
 }
 
 static u32 add_to_catalog(struct threads *threads, struct process *process, u32 tid, u32 serial,
@@ -106,7 +106,7 @@ u32 threads_catalog_id(struct threads *threads, struct thread *thread)
 
 u32 threads_main_catalog_id(struct threads *threads, struct process *process)
 {
-	return add_to_catalog(threads, process, process->pid, 0, NULL);
+	return add_to_catalog(threads, process, process->pid, 0, nullptr);
 }
 
 static void emit_loss(struct threads *threads, u32 thread, struct event_loss loss)
@@ -123,7 +123,7 @@ static struct known_thread *add(struct threads *threads, const struct record_thr
 
 	/* Measuring the cost of probes makes the collector look traced for a moment. */
 	if (!process && record->pid == (u32)getpid())
-		return NULL;
+		return nullptr;
 
 	struct known_thread *known = xcalloc(1, sizeof(*known));
 

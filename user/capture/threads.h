@@ -7,12 +7,12 @@ struct threads;
 
 struct threads *threads_new(struct processes *processes, struct phasetrace_bpf *bpf,
 			    struct stream *stream);
-void threads_free(struct threads *threads); /* Accepts NULL. */
+void threads_free(struct threads *threads); /* Accepts nullptr. */
 
 /* RECORD_THREAD or RECORD_THREAD_EXIT. */
 void threads_handle(struct threads *threads, const struct record_thread *record);
 
-/* NULL unless it is known, and its process is part of the target. */
+/* nullptr unless it is known, and its process is part of the target. */
 struct thread *threads_find(struct threads *threads, u32 id);
 
 u32 threads_catalog_id(struct threads *threads, struct thread *thread);

@@ -63,7 +63,7 @@ u64 cli_size(const char *option, const char *text)
 	static const char units[] = "KMG";
 	char *suffix;
 	u64 number = strtoull(text, &suffix, 10);
-	const char *unit = *suffix && !suffix[1] ? strchr(units, toupper((u8)*suffix)) : NULL;
+	const char *unit = *suffix && !suffix[1] ? strchr(units, toupper((u8)*suffix)) : nullptr;
 
 	if (!isdigit((u8)*text) || !number || number > UINT32_MAX || (*suffix && !unit))
 		cli_refuse("%s takes a size like 64K, 32M or 2G, not '%s'", option, text);

@@ -23,7 +23,7 @@ void cli_say(const char *format, ...) PRINTF_LIKE(1);
 /* Says the error, and returns EXIT_FAILURE. */
 int cli_fail(const struct error *err);
 /* Says what is wrong with the command line, and exits. */
-_Noreturn void cli_usage_error(const struct error *err);
+[[noreturn]] void cli_usage_error(const struct error *err);
 /* The same, for a mistake that the command itself finds: "what is wrong; the remedy". */
 #define cli_refuse(...) (cli_say(__VA_ARGS__), exit(EXIT_USAGE))
 

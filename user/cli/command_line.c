@@ -26,7 +26,7 @@ static error_t parse_common(int key, char *argument, struct argp_state *state)
 	case ARGP_KEY_INIT:
 		state->child_inputs[0] = parse->input;
 		/* Without a stream, argp neither adds its own advice to a mistake nor exits. */
-		state->err_stream = NULL;
+		state->err_stream = nullptr;
 		return 0;
 	case 'h':
 		argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
@@ -44,14 +44,14 @@ static error_t parse_common(int key, char *argument, struct argp_state *state)
 
 static char *drop_boilerplate(int key, const char *text, void *input)
 {
-	return key == ARGP_KEY_HELP_DUP_ARGS_NOTE ? NULL : (char *)text;
+	return key == ARGP_KEY_HELP_DUP_ARGS_NOTE ? nullptr : (char *)text;
 }
 
 static void offer_options(struct near_matches *near, const struct argp *argp)
 {
 	for (const struct argp_option *option = argp->options;
 	     option && (option->name || option->doc); option++) {
-		scoped_free char *spelt = option->name ? xasprintf("--%s", option->name) : NULL;
+		scoped_free char *spelt = option->name ? xasprintf("--%s", option->name) : nullptr;
 
 		if (spelt && !(option->flags & OPTION_HIDDEN))
 			near_matches_offer(near, spelt);
@@ -60,7 +60,7 @@ static void offer_options(struct near_matches *near, const struct argp *argp)
 		offer_options(near, child->argp);
 }
 
-/* "did you mean --explain?", or NULL. The caller frees it. */
+/* "did you mean --explain?", or nullptr. The caller frees it. */
 static char *guess_option(const struct argp *argp, const char *word)
 {
 	scoped_free char *name = xstrndup(word, strcspn(word, "="));
@@ -71,14 +71,14 @@ static char *guess_option(const struct argp *argp, const char *word)
 }
 
 /* getopt's complaint is a line such as "phasetrace time: invalid option -- 'k'". */
-static _Noreturn void refuse(const struct argp *argp, const char *name, char *complaint,
-			     const char *word)
+[[noreturn]] static void refuse(const struct argp *argp, const char *name, char *complaint,
+				const char *word)
 {
 	complaint[strcspn(complaint, "\n")] = '\0';
 	if (text_starts(complaint, name))
 		complaint += strlen(name) + strlen(": ");
 
-	char *guess = text_starts(complaint, "unrecognized") ? guess_option(argp, word) : NULL;
+	char *guess = text_starts(complaint, "unrecognized") ? guess_option(argp, word) : nullptr;
 	bool takes_command = argp->args_doc && (strstr(argp->args_doc, "TARGET") ||
 						strstr(argp->args_doc, "COMMAND"));
 
@@ -97,7 +97,7 @@ void command_line_parse(const struct argp *argp, int argc, char **argv, void *in
 		.help_filter = drop_boilerplate,
 	};
 	struct parse parse = { input };
-	scoped_free char *complaint = NULL;
+	scoped_free char *complaint = nullptr;
 	FILE *standard_error = stderr;
 	size_t size;
 
@@ -106,7 +106,7 @@ void command_line_parse(const struct argp *argp, int argc, char **argv, void *in
 	if (!stderr)
 		xmalloc_failed(sizeof(FILE));
 
-	error_t failed = argp_parse(&root, argc, argv, ARGP_NO_HELP, NULL, &parse);
+	error_t failed = argp_parse(&root, argc, argv, ARGP_NO_HELP, nullptr, &parse);
 
 	fclose(stderr);
 	stderr = standard_error;
@@ -120,6 +120,6 @@ int command_line_split(int argc, char **argv, char ***command)
 
 	while (own < argc && !text_equal(argv[own], "--"))
 		own++;
-	*command = own + 1 < argc ? argv + own + 1 : NULL;
+	*command = own + 1 < argc ? argv + own + 1 : nullptr;
 	return own;
 }

@@ -6,10 +6,10 @@
 
 #include "util/user_file.h"
 
-#define DEFAULT_TOP 20
-#define MAX_TOP 1000000
-#define REPORT_MODE 0666
-#define FILE_BUFFER_BYTES (256 << 10)
+constexpr int DEFAULT_TOP = 20;
+constexpr int MAX_TOP = 1000000;
+constexpr int REPORT_MODE = 0666;
+constexpr int FILE_BUFFER_BYTES = 256 << 10;
 
 enum {
 	OPTION_FORMAT = 0x400,
@@ -27,7 +27,7 @@ static const struct argp_option options[] = {
 /* Text in a file of such a name is a mistake that would only show after the capture. */
 static const struct format *format_by_extension(const char *path)
 {
-	const char *extension = path ? strrchr(path, '.') : NULL;
+	const char *extension = path ? strrchr(path, '.') : nullptr;
 
 	if (extension && text_equal(extension, ".ptr"))
 		cli_refuse("-o writes a report, and %s is a name for a recording; "
@@ -48,7 +48,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 		destination->output.text.top = DEFAULT_TOP;
 		return 0;
 	case 'o':
-		destination->path = text_equal(value, "-") ? NULL : value;
+		destination->path = text_equal(value, "-") ? nullptr : value;
 		return 0;
 	case OPTION_FORMAT:
 		destination->format = format_named(value, &err);

@@ -5,7 +5,7 @@
 #include "output/format.h"
 
 struct destination {
-	const char *path; /* NULL for standard output. */
+	const char *path; /* nullptr for standard output. */
 	const struct format *format;
 	bool compares; /* Set before parsing: the report is a diff. */
 	struct output output;
@@ -13,7 +13,7 @@ struct destination {
 };
 
 /* The heading in --help that other options of the report can join. */
-#define REPORT_OPTIONS_GROUP 1
+constexpr int REPORT_OPTIONS_GROUP = 1;
 
 /* Its input is a zeroed struct destination. */
 extern const struct argp destination_argp;

@@ -36,7 +36,7 @@ int doctor_main(int argc, char **argv)
 	};
 	struct tally tally = {};
 
-	command_line_parse(&argp, argc, argv, NULL);
+	command_line_parse(&argp, argc, argv, nullptr);
 	host_examine(print_finding, &tally);
 	if (tally.by_verdict[HOST_BROKEN]) {
 		puts("\nFix what is BROKEN, and run this again. Reports from recordings work as it is.");

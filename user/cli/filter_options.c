@@ -2,7 +2,7 @@
 
 #include "cli/destination.h"
 
-#define MAX_CYCLE_ID (1ULL << 62)
+constexpr u64 MAX_CYCLE_ID = 1ULL << 62;
 
 enum {
 	OPTION_FROM = 0x500,

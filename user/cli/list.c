@@ -9,7 +9,7 @@
 #include "probe/syntax/phase_points.h"
 #include "process/target.h"
 
-#define LISTING_VERSION 1
+constexpr int LISTING_VERSION = 1;
 
 enum {
 	OPTION_FORMAT = 0x1000,
@@ -18,7 +18,7 @@ enum {
 struct list {
 	struct target target;
 	const char *path;
-	const char *pattern; /* Or NULL. */
+	const char *pattern; /* Or nullptr. */
 	bool as_json;
 
 	struct phase_points points;
@@ -47,8 +47,8 @@ static void take_arguments(struct list *list, char **arguments, int count)
 	if (patterns < 0 || patterns > 1 || (list->target.command && list->target.pids.count))
 		cli_refuse("list takes at most one pattern, and one target; "
 			   "give a FILE, -p PID or -- COMMAND, and quote wildcards");
-	list->pattern = patterns ? arguments[0] : NULL;
-	list->path = has_process ? NULL : arguments[patterns];
+	list->pattern = patterns ? arguments[0] : nullptr;
+	list->path = has_process ? nullptr : arguments[patterns];
 	if (!point_parse(&list->points.at[SIDE_BEGIN], list->pattern ?: "*", &err))
 		cli_usage_error(&err);
 }
@@ -110,7 +110,7 @@ static bool open_files(struct list *list, struct error *err)
 	return true;
 }
 
-/* A file that limits the use of the return trampoline and why, or NULL. The caller frees it. */
+/* A file that limits the use of the return trampoline and why, or nullptr. The caller frees it. */
 static char *find_hazard(const struct file_set *files)
 {
 	vec_each(binary, &files->binaries) {
@@ -119,7 +119,7 @@ static char *find_hazard(const struct file_set *files)
 		if (hazard)
 			return xasprintf("%s %s", lbasename(binary_path(*binary)), hazard);
 	}
-	return NULL;
+	return nullptr;
 }
 
 static struct plan_rules rules_for(const struct file_set *files)
@@ -173,7 +173,7 @@ static void print_json(const struct list *list, const char *hazard)
 {
 	struct json json = { stdout };
 
-	json_object(&json, NULL);
+	json_object(&json, nullptr);
 	json_number(&json, "version", LISTING_VERSION);
 	json_string_if(&json, "stack_hazard", hazard ?: "");
 	json_array(&json, "functions");

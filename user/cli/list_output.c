@@ -7,7 +7,7 @@
 #include "util/text.h"
 
 /* A hit on an emulated instruction, on a typical virtual machine. `time` measures the real one. */
-#define NOMINAL_HIT_NS 500
+constexpr int NOMINAL_HIT_NS = 500;
 
 static const char *const kind_names[] = {
 	[PROBE_EMULATED] = "emulated",
@@ -36,22 +36,22 @@ static u64 hit_cost_ns(struct binary *binary, const struct usdt_probe *probe)
 	return call_cost_ns(&plan);
 }
 
-/* Tells overloads, clones and implementations apart. NULL if the code has no name of its own. */
+/* Tells overloads, clones and implementations apart. nullptr if the code has no name of its own. */
 static char *own_name(struct binary *binary, const struct phase_match *match)
 {
 	const struct symbol *symbol = binary_function_at(binary, match->address);
 
-	return symbol ? symbol_demangle(symbol->name, true) : NULL;
+	return symbol ? symbol_demangle(symbol->name, true) : nullptr;
 }
 
 static char *caveat_sentence(const struct phase_match *match)
 {
-	return match->plan.caveat ? xasprintf("the function %s", match->plan.caveat) : NULL;
+	return match->plan.caveat ? xasprintf("the function %s", match->plan.caveat) : nullptr;
 }
 
 static void print_text(FILE *file, const char *before, const char *text, const char *after)
 {
-	scoped_free char *printable = text ? text_printable(text) : NULL;
+	scoped_free char *printable = text ? text_printable(text) : nullptr;
 
 	if (text)
 		fprintf(file, "%s%s%s", before, printable, after);
@@ -83,8 +83,8 @@ static void print_function(struct binary *binary, const struct phase_match *matc
 
 	print_cost(file, match->plan.sites.count ? call_cost_ns(&match->plan) : 0, match->address);
 	print_text(file, "  ", extends_name ? own : match->name, "");
-	print_text(file, " (", extends_name ? NULL : own, ")");
-	print_text(file, "", match->plan.sites.count ? ":" : NULL, "");
+	print_text(file, " (", extends_name ? nullptr : own, ")");
+	print_text(file, "", match->plan.sites.count ? ":" : nullptr, "");
 	print_sites(match, file);
 	print_text(file, "  [", match->note, "]");
 	print_text(file, "  [", caveat, "]");
@@ -97,7 +97,7 @@ static void print_probe(struct binary *binary, const struct usdt_probe *probe, F
 	print_text(file, "  usdt:", probe->provider, ":");
 	print_text(file, "", probe->name, "  ");
 	fputs(counted(usdt_argument_count(probe), "argument").text, file);
-	print_text(file, ": ", probe->arguments[0] ? probe->arguments : NULL, "");
+	print_text(file, ": ", probe->arguments[0] ? probe->arguments : nullptr, "");
 	fputs(probe->semaphore ? "  [has a semaphore]\n" : "\n", file);
 }
 
@@ -128,7 +128,7 @@ void file_listing_json_functions(const struct file_listing *listing, struct json
 		scoped_free char *own = own_name(listing->binary, match);
 		scoped_free char *caveat = caveat_sentence(match);
 
-		json_object_line(json, NULL);
+		json_object_line(json, nullptr);
 		json_string(json, "name", match->name);
 		json_string_if(json, "symbol", own ?: "");
 		json_string(json, "object", binary_path(listing->binary));
@@ -139,7 +139,7 @@ void file_listing_json_functions(const struct file_listing *listing, struct json
 		json_string_if(json, "caveat", caveat ?: "");
 		json_array(json, "sites");
 		vec_each(planned, &match->plan.sites) {
-			json_object(json, NULL);
+			json_object(json, nullptr);
 			json_string(json, "role", role_name(planned));
 			json_string(json, "kind", kind_names[planned->kind]);
 			json_place(json, listing->binary, planned->address);
@@ -155,7 +155,7 @@ void file_listing_json_probes(const struct file_listing *listing, struct json *j
 	vec_each(probe, &listing->probes) {
 		u64 cost_ns = hit_cost_ns(listing->binary, probe);
 
-		json_object_line(json, NULL);
+		json_object_line(json, nullptr);
 		json_string(json, "provider", probe->provider);
 		json_string(json, "name", probe->name);
 		json_string(json, "object", binary_path(listing->binary));

@@ -18,7 +18,7 @@ static const struct command {
 	{ "serve", serve_main,
 	  "Trace continuously, for Prometheus, profile stores and a flight recorder" },
 	{ "doctor", doctor_main, "Check what works on this host, and how to fix the rest" },
-	{ NULL },
+	{ nullptr },
 };
 
 static void print_help(FILE *out)

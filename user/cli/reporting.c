@@ -4,10 +4,10 @@
 #include "cli/filter_options.h"
 #include "util/clock.h"
 
-#define DEFAULT_WORST 3
-#define MAX_WORST 1000
-#define DEFAULT_DETAIL 1
-#define MIN_INTERVAL_NS (100 * NS_PER_MS)
+constexpr int DEFAULT_WORST = 3;
+constexpr int MAX_WORST = 1000;
+constexpr int DEFAULT_DETAIL = 1;
+constexpr u64 MIN_INTERVAL_NS = 100 * NS_PER_MS;
 
 struct reporting {
 	struct destination destination;

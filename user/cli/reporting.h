@@ -10,7 +10,7 @@ struct reporting;
 extern const struct argp reporting_argp;
 
 struct reporting *reporting_new(void);
-void reporting_free(struct reporting *reporting); /* Accepts NULL. */
+void reporting_free(struct reporting *reporting); /* Accepts nullptr. */
 
 /* Whether the chosen format shows every span, so that the capture has to send them. */
 bool reporting_wants_timeline(const struct reporting *reporting);

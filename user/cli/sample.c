@@ -37,8 +37,9 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 }
 
 static const struct argp_option options[] = {
-	{ "off-cpu", OPTION_OFF_CPU, NULL, 0, "Profile where threads wait, not where they run", 3 },
-	{ "wall", OPTION_WALL, NULL, 0, "Profile both" },
+	{ "off-cpu", OPTION_OFF_CPU, nullptr, 0, "Profile where threads wait, not where they run",
+	  3 },
+	{ "wall", OPTION_WALL, nullptr, 0, "Profile both" },
 	{},
 };
 

@@ -9,10 +9,10 @@
 #include "util/clock.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:9747"
-#define DEFAULT_HZ 19
-#define DEFAULT_WINDOW ((struct window_limits){ 60 * NS_PER_S, 32 << 20 })
-#define DEFAULT_DISK_BUDGET (256 << 20)
-#define LEAST_WINDOW_NS (2 * NS_PER_S)
+constexpr int DEFAULT_HZ = 19;
+constexpr struct window_limits DEFAULT_WINDOW = { 60 * NS_PER_S, 32 << 20 };
+constexpr int DEFAULT_DISK_BUDGET = 256 << 20;
+constexpr u64 LEAST_WINDOW_NS = 2 * NS_PER_S;
 
 enum {
 	OPTION_LISTEN = 0x5600,
@@ -134,7 +134,7 @@ static bool finish(struct consumer *consumer, bool has_results)
 static char *read_token(const char *path)
 {
 	scoped_file *file = fopen(path, "re");
-	char *token = NULL;
+	char *token = nullptr;
 	struct error err;
 
 	if (file && fscanf(file, " %ms", &token) == 1)
@@ -244,7 +244,7 @@ int serve_main(int argc, char **argv)
 	struct serve_options options = {
 		.tracing = { .sample = true, .sampler.hz = DEFAULT_HZ },
 		.address = DEFAULT_ADDRESS,
-		.token = token && *token ? xstrdup(token) : NULL,
+		.token = token && *token ? xstrdup(token) : nullptr,
 		.window = DEFAULT_WINDOW,
 		.triggers.budget_bytes = DEFAULT_DISK_BUDGET,
 	};

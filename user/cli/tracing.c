@@ -81,7 +81,7 @@ static int catch_signals(const struct consumer *consumer)
 		signal(SIGHUP, SIG_DFL);
 		sigaddset(&signals, SIGHUP);
 	}
-	sigprocmask(SIG_BLOCK, &signals, NULL);
+	sigprocmask(SIG_BLOCK, &signals, nullptr);
 	return signalfd(-1, &signals, SFD_CLOEXEC);
 }
 

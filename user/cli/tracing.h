@@ -46,7 +46,7 @@ void tracing_share_input(struct argp_state *state, const struct argp *argp);
 
 void tracing_free(struct tracing *tracing);
 
-/* What a command does with the events. Only `on_user_signal` may be NULL. */
+/* What a command does with the events. Only `on_user_signal` may be nullptr. */
 struct consumer {
 	/* Before the capture starts: add sinks to the stream. */
 	bool (*begin)(struct consumer *self, struct stream *stream, struct error *err);

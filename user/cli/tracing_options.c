@@ -2,8 +2,8 @@
 #include "cli/tracing.h"
 #include "events/sample_event.h"
 
-#define MAX_BUFFER_BYTES (1U << 30)
-#define MAX_SAMPLE_HZ 1000000
+constexpr u32 MAX_BUFFER_BYTES = 1U << 30;
+constexpr int MAX_SAMPLE_HZ = 1000000;
 
 enum {
 	OPTION_CGROUP = 0x1000,
@@ -78,7 +78,7 @@ const struct argp target_argp = {
 		{ .doc = "What to trace (or else `-- COMMAND`, with its descendants):",
 		  .group = 1 },
 		{ "pid", 'p', "PID[,PID...]", 0, "Running processes, and those that they start" },
-		{ "all", 'a', NULL, 0, "Every process" },
+		{ "all", 'a', nullptr, 0, "Every process" },
 		{ "cgroup", OPTION_CGROUP, "PATH", 0, "The processes in a cgroup, or below it" },
 		{ "name", OPTION_NAME, "PATTERN", 0,
 		  "The processes whose name matches, like 'nginx*'" },
@@ -164,12 +164,12 @@ const struct argp phase_argp = {
 		{ .doc = "Phases:", .group = 2 },
 		{ "phases", 'f', "FILE", 0, "Read phases from FILE, one a line" },
 		{ "cycle", OPTION_CYCLE, "PHASE", 0, "One worker table for each run of PHASE" },
-		{ "explain", OPTION_EXPLAIN, NULL, 0, "Say why a worker or a call was slow" },
+		{ "explain", OPTION_EXPLAIN, nullptr, 0, "Say why a worker or a call was slow" },
 		{ "counters", OPTION_COUNTERS, "EVENT[,EVENT...]", 0,
 		  "Count up to 4 perf events in each span" },
 		{ "slow", OPTION_SLOW, "DURATION", 0,
 		  "Show each call that takes this long, with its arguments and callers" },
-		{ "spans", OPTION_SPANS, NULL, 0, "Record every span, for a timeline" },
+		{ "spans", OPTION_SPANS, nullptr, 0, "Record every span, for a timeline" },
 		{ "budget", OPTION_BUDGET, "PERCENT|off", 0,
 		  "The most that probes may cost of a process's CPU time (default: 5%, and off for a command)" },
 		{},
@@ -194,7 +194,7 @@ static error_t parse_sampling(int key, char *argument, struct argp_state *state)
 const struct argp sampling_argp = {
 	(const struct argp_option[]){
 		{ .doc = "Sampling:", .group = 3 },
-		{ "sample", OPTION_SAMPLE, NULL, 0, "Sample stacks too, with `time` and `jvm`" },
+		{ "sample", OPTION_SAMPLE, nullptr, 0, "Sample stacks too, with `time` and `jvm`" },
 		{ "frequency", 'F', "HZ", 0,
 		  "Samples a second on each CPU (default: 999, and 19 for serve)" },
 		{ "event", 'e', "EVENT", 0, "The perf event to sample on (default: cpu-clock)" },

@@ -9,18 +9,18 @@
 #include "events/event.h"
 
 /* Captures keep within these, and a recording that does not is damaged. */
-#define MAX_STACK_DEPTH (1 << 14)
-#define MAX_NEST_DEPTH 256
+constexpr int MAX_STACK_DEPTH = 1 << 14;
+constexpr int MAX_NEST_DEPTH = 256;
 
 struct catalog;
 
 struct catalog *catalog_new(void);
-void catalog_free(struct catalog *catalog); /* Accepts NULL. */
+void catalog_free(struct catalog *catalog); /* Accepts nullptr. */
 
 /* The highest id of a kind. */
 u32 catalog_count(const struct catalog *catalog, enum field_type kind);
 
-/* Stores the bytes as they are: escaping is each output's job. NULL and "" are 0. */
+/* Stores the bytes as they are: escaping is each output's job. nullptr and "" are 0. */
 u32 catalog_add_string(struct catalog *catalog, const char *text);
 const char *catalog_string(const struct catalog *catalog, u32 id);
 

@@ -3,8 +3,7 @@
 #define FIELD_SCHEMA(type, name) { #name, TYPE_##type },
 #define FIELD_LIST(number, KIND, name)                                                      \
 	static const struct field_schema name##_fields[] = { KIND##_FIELDS(FIELD_SCHEMA) }; \
-	_Static_assert(ARRAY_SIZE(name##_fields) <= SCHEMA_MAX_FIELDS,                      \
-		       #name " has too many fields");
+	static_assert(ARRAY_SIZE(name##_fields) <= SCHEMA_MAX_FIELDS, #name " has too many fields");
 #define KIND_SCHEMA(number, KIND, name) \
 	[number] = { #name, name##_fields, ARRAY_SIZE(name##_fields) },
 
@@ -16,5 +15,5 @@ static const struct kind_schema schemas[] = { DEFINITION_KINDS(KIND_SCHEMA)
 
 const struct kind_schema *schema_of(u64 kind)
 {
-	return kind < ARRAY_SIZE(schemas) && schemas[kind].name ? &schemas[kind] : NULL;
+	return kind < ARRAY_SIZE(schemas) && schemas[kind].name ? &schemas[kind] : nullptr;
 }

@@ -34,7 +34,7 @@ enum event_kind {
 	EVENT_KINDS(EVENT_ENUM) EVENT_LIMIT = 128,
 };
 
-#define SCHEMA_MAX_FIELDS 16
+constexpr int SCHEMA_MAX_FIELDS = 16;
 #define EVENT_MEMBER(number, KIND, name) struct event_##name name;
 
 struct event {
@@ -72,5 +72,5 @@ struct kind_schema {
 	u32 field_count;
 };
 
-/* For an event kind, or a kind of definition other than strings. NULL for any other number. */
+/* For an event kind, or a kind of definition other than strings. nullptr for any other number. */
 const struct kind_schema *schema_of(u64 kind);

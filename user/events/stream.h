@@ -15,7 +15,7 @@ struct stream {
 };
 
 struct stream *stream_new(void);
-void stream_free(struct stream *stream); /* Accepts NULL. Frees the catalog, not the sinks. */
+void stream_free(struct stream *stream); /* Accepts nullptr. Frees the catalog, not the sinks. */
 
 void stream_add_sink(struct stream *stream, struct sink sink);
 void stream_emit(struct stream *stream, const struct event *event);

@@ -74,7 +74,7 @@ void host_examine(void (*found)(void *context, const struct host_finding *findin
 	for (enum subject subject = 0; subject < SUBJECTS; subject++) {
 		const struct check *check = &checks[subject];
 		struct host_finding finding = { check->subject, HOST_OK, check->on_success };
-		scoped_free char *complaint = NULL;
+		scoped_free char *complaint = nullptr;
 		struct error err;
 
 		if (check->needs & ~passed) {

@@ -17,13 +17,13 @@
 #include "process/own.h"
 #include "process/proc_fs.h"
 
-#define HIGH_SAMPLE_HZ 10000
+constexpr int HIGH_SAMPLE_HZ = 10000;
 /* One for each file that a busy host maps, and without uprobe_multi one for each probe. */
-#define ENOUGH_DESCRIPTORS 8192
+constexpr int ENOUGH_DESCRIPTORS = 8192;
 
 bool try_btf(struct error *err)
 {
-	libbpf_set_print(NULL);
+	libbpf_set_print(nullptr);
 
 	struct btf *types = btf__load_vmlinux_btf();
 
@@ -36,13 +36,13 @@ bool try_btf(struct error *err)
 
 bool try_kernel_reads(struct error *err)
 {
-	if (libbpf_probe_bpf_prog_type(BPF_PROG_TYPE_KPROBE, NULL) != 1) {
+	if (libbpf_probe_bpf_prog_type(BPF_PROG_TYPE_KPROBE, nullptr) != 1) {
 		error_set(err, 0, "the kernel takes no tracing programs from this process");
 		return error_advise(
 			err,
 			"run outside any user namespace or seccomp filter, on a kernel with CONFIG_BPF_EVENTS=y");
 	}
-	if (libbpf_probe_bpf_helper(BPF_PROG_TYPE_KPROBE, BPF_FUNC_probe_read_kernel, NULL) == 1)
+	if (libbpf_probe_bpf_helper(BPF_PROG_TYPE_KPROBE, BPF_FUNC_probe_read_kernel, nullptr) == 1)
 		return true;
 	error_set(err, 0, "BPF may not read the kernel's memory");
 	return error_advise(err, "boot with lockdown=integrity in place of confidentiality");
@@ -129,7 +129,7 @@ static bool none_is_traced(void *context, u32 pid)
 
 bool try_perf_events(struct error *err)
 {
-	struct mapping_watch *watch = mapping_watch_start(NULL, none_is_traced, NULL, err);
+	struct mapping_watch *watch = mapping_watch_start(nullptr, none_is_traced, nullptr, err);
 	struct perf_events events;
 	bool works = watch && perf_events_init(&events, "cpu-clock", 1, err);
 
@@ -153,8 +153,8 @@ bool try_sample_rate(struct error *err)
 /* The child is never released, so it runs nothing. */
 bool try_ptrace(struct error *err)
 {
-	struct command *command = command_fork((char *[]){ "true", NULL }, err);
-	struct keeper *keeper = command ? keeper_start(command_pid(command), err) : NULL;
+	struct command *command = command_fork((char *[]){ "true", nullptr }, err);
+	struct keeper *keeper = command ? keeper_start(command_pid(command), err) : nullptr;
 
 	keeper_stop(keeper);
 	command_free(command);
@@ -192,11 +192,11 @@ bool try_deleted_files(struct error *err)
 bool try_kernel_symbols(struct error *err)
 {
 	scoped_file *symbols = fopen("/proc/kallsyms", "re");
-	scoped_free char *line = NULL;
+	scoped_free char *line = nullptr;
 	size_t capacity = 0;
 
 	while (symbols && getline(&line, &capacity, symbols) > 0)
-		if (strtoull(line, NULL, 16))
+		if (strtoull(line, nullptr, 16))
 			return true;
 	error_set(err, 0, "/proc/kallsyms hides its addresses, so kernel frames have no names");
 	return error_advise(err, "grant CAP_SYSLOG, with kernel.kptr_restrict below 2");

@@ -3,10 +3,10 @@
 #include "util/saturating.h"
 
 /* Above the numbers that BPF gives the cycles of a user's phase. */
-#define FIRST_CYCLE (1ULL << 32)
+constexpr u64 FIRST_CYCLE = 1ULL << 32;
 /* A collector has a few timers, and a collection some dozens of phases. */
-#define MAX_OPEN 16
-#define MAX_PHASES 4096
+constexpr int MAX_OPEN = 16;
+constexpr int MAX_PHASES = 4096;
 
 struct collections {
 	struct jvm *jvm;
@@ -56,7 +56,7 @@ static u32 final_name(const struct collection *collection)
 	return first->name;
 }
 
-/* Emits its rows and its end, and leaves it empty. `times` may be NULL. */
+/* Emits its rows and its end, and leaves it empty. `times` may be nullptr. */
 static void conclude(struct collections *collections, struct collection *collection,
 		     const struct times *times)
 {
@@ -94,7 +94,7 @@ static void forget(void *self)
 {
 	struct collections *collections = self;
 
-	conclude(collections, &collections->awaiting_times, NULL);
+	conclude(collections, &collections->awaiting_times, nullptr);
 	vec_each(collection, &collections->open)
 		vec_free(&collection->phases);
 	collections->open.count = 0;
@@ -141,7 +141,7 @@ void collections_add_words(struct collections *collections, const struct record_
 		return;
 	if (collection->cycle)
 		conclude(collections, collection,
-			 reader->matches(reader->self, collection, times) ? times : NULL);
+			 reader->matches(reader->self, collection, times) ? times : nullptr);
 	times_clear(times);
 }
 
@@ -150,7 +150,7 @@ struct collection *collections_find(struct collections *collections, u64 key)
 	vec_each(collection, &collections->open)
 		if (collection->key == key || (key && collection->other_key == key))
 			return collection;
-	return NULL;
+	return nullptr;
 }
 
 struct collection *collections_pause_on(struct collections *collections, u32 thread)
@@ -158,7 +158,7 @@ struct collection *collections_pause_on(struct collections *collections, u32 thr
 	vec_each(collection, &collections->open)
 		if (collection->is_pause && collection->thread == thread)
 			return collection;
-	return NULL;
+	return nullptr;
 }
 
 struct collection *collections_add(struct collections *collections, struct collection collection)
@@ -194,10 +194,10 @@ void collections_end(struct collections *collections, struct collection *collect
 	vec_remove(&collections->open, collection);
 	ended.end_ns = MAX(end_ns, ended.start_ns);
 	if (!ended.has_times || !collections->reader.emit) {
-		conclude(collections, &ended, NULL);
+		conclude(collections, &ended, nullptr);
 		return;
 	}
-	conclude(collections, &collections->awaiting_times, NULL);
+	conclude(collections, &collections->awaiting_times, nullptr);
 	collections->awaiting_times = ended;
 }
 
@@ -206,7 +206,7 @@ static struct gc_phase *innermost_phase(const struct collection *collection)
 	for (size_t i = collection->phases.count; i--;)
 		if (collection->phases.items[i].is_open)
 			return &collection->phases.items[i];
-	return NULL;
+	return nullptr;
 }
 
 static u32 open_phases(struct catalog *catalog, const struct collection *collection)

@@ -45,7 +45,7 @@ void collections_set_reader(struct collections *collections, struct times_reader
 void collections_add_words(struct collections *collections, const struct record_jvm_words *record,
 			   size_t size);
 
-/* Pointers last until the next call that adds or ends a collection. NULL if there is none. */
+/* Pointers last until the next call that adds or ends a collection. nullptr if there is none. */
 struct collection *collections_find(struct collections *collections, u64 key);
 struct collection *collections_pause_on(struct collections *collections, u32 thread);
 

@@ -6,12 +6,12 @@
 #define CODE_SIZES "code sizes"
 #define FAILURES "reasons of failed compilations"
 #define UNFINISHED "count of unfinished compilations"
-#define NO_OSR UINT32_MAX
+constexpr u32 NO_OSR = UINT32_MAX;
 
 /* CompileTask exports neither. They follow _osr_bci and _is_complete, and _comp_level. */
-#define SUCCESS_AFTER_OSR_BCI 5
-#define INLINED_AFTER_TIER 4
-#define CODE_HANDLE_AFTER_TIER 8
+constexpr int SUCCESS_AFTER_OSR_BCI = 5;
+constexpr int INLINED_AFTER_TIER = 4;
+constexpr int CODE_HANDLE_AFTER_TIER = 8;
 
 enum {
 	NMETHOD = TASK_VALUES,

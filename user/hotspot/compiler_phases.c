@@ -6,8 +6,8 @@
 #define C1_TIMERS "_ZL6timers"
 #define C1_NAMES "_ZL10timer_name"
 #define C2_TIMERS "_ZN5Phase6timersE"
-#define TIMER_BYTES 24
-#define MAX_LEVELS 16
+constexpr int TIMER_BYTES = 24;
+constexpr int MAX_LEVELS = 16;
 
 enum {
 	SCOPE,
@@ -58,7 +58,7 @@ static const char *phase_name(struct compiler_phases *phases, const struct hit *
 		return phases->c1_names.items[c1_index];
 	if (hit->values[TIMER] - phases->c2.address < phases->c2.size)
 		return vm_text(phases->jvm->vm, hit->values[TITLE]);
-	return NULL;
+	return nullptr;
 }
 
 static void on_scope_begin(void *self, const struct hit *hit)

@@ -5,7 +5,7 @@
 /* The format tells this message from the others: "Uncommon trap: reason=%s action=%s pc=...". */
 #define FORMAT_START "Uncommon trap: "
 #define FORMAT_WORD "reason=%"
-#define FIRST_WITH_COMPILER 9
+constexpr int FIRST_WITH_COMPILER = 9;
 
 enum {
 	REASON,
@@ -25,7 +25,7 @@ static struct def_frame parse_method(struct jvm *jvm, const char *text)
 	method_text_to_utf8(class);
 	/* Only class names hold dots, and no descriptor does. */
 	name = strrchr(class, '.');
-	parameters = name ? strchr(name, '(') : NULL;
+	parameters = name ? strchr(name, '(') : nullptr;
 	if (!parameters)
 		return frame;
 

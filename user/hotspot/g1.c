@@ -22,7 +22,7 @@ static void name_pause(struct jvm *jvm, u32 thread, const char *kind)
 	struct collection *collection = collections_pause_on(jvm->collections, thread);
 
 	if (collection && kind && collection->name == jvm_string(jvm, PAUSE_NAME)) {
-		scoped_free char *name = concat(PAUSE_NAME " ", kind, NULL);
+		scoped_free char *name = concat(PAUSE_NAME " ", kind, nullptr);
 
 		collection->name = jvm_string(jvm, name);
 	}
@@ -119,7 +119,7 @@ static void watch_kinds(struct g1 *g1)
 static void watch_times(struct g1 *g1)
 {
 	struct probe note = { "_ZN14G1GCPhaseTimes5printEb",
-			      NULL,
+			      nullptr,
 			      { { pointer_argument(0) } },
 			      .times_actions = JVM_NOTE_TIMES };
 	/* Each is called once the application's threads have been released. */
@@ -143,7 +143,7 @@ static void watch_times(struct g1 *g1)
 
 void g1_watch(struct jvm *jvm)
 {
-	struct g1 *g1 = jvm_add_part(jvm, sizeof(*g1), NULL, NULL);
+	struct g1 *g1 = jvm_add_part(jvm, sizeof(*g1), nullptr, nullptr);
 
 	g1->jvm = jvm;
 	watch_kinds(g1);

@@ -16,8 +16,8 @@ enum {
 #define COUNT(title, field) { G1_ROW_COUNT, 2, TRACE, title, 0, { field } }
 #define WORKERS(depth, detail, title, ...) \
 	{ G1_ROW_WORKERS, depth, detail, title " (ms):", __VA_ARGS__ }
-#define REFERENCES(field) { G1_ROW_WORKERS, 3, TRACE, NULL, 0, { field } }
-#define ADDS_IF_POSITIVE (G1_ADDS | G1_IF_POSITIVE)
+#define REFERENCES(field) { G1_ROW_WORKERS, 3, TRACE, nullptr, 0, { field } }
+constexpr int ADDS_IF_POSITIVE = G1_ADDS | G1_IF_POSITIVE;
 
 const struct g1_row g1_rows[] = {
 	TIME(1, DEBUG, "Root Region Scan Waiting", G1_IF_POSITIVE | G1_ACCOUNTED,
@@ -104,7 +104,7 @@ const struct g1_row g1_rows[] = {
 	REFERENCES(G1_PHANTOM_ARRAY),
 	TIME(1, DEBUG, "Weak Processing", G1_ADDS, G1_WEAK),
 	TIME(1, DEBUG, "Weak Processing", G1_ADDS, G1_WEAK_SECONDS),
-	{ G1_ROW_WEAK, 2, DEBUG, NULL, 0, { G1_WEAK_SECONDS } },
+	{ G1_ROW_WEAK, 2, DEBUG, nullptr, 0, { G1_WEAK_SECONDS } },
 
 	TIME(1, DEBUG, "String Dedup Fixup", ADDS_IF_POSITIVE, G1_STRING_DEDUP),
 	WORKERS(1, DEBUG, "Queue Fixup"),

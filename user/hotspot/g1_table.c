@@ -4,7 +4,7 @@
 
 #define FIRST_REFERENCE_TITLE "SoftRef (ms):"
 /* For comparing times that the JVM takes from different clock readings. */
-#define SLACK_MS 0.01
+constexpr double SLACK_MS = 0.01;
 
 struct g1_table {
 	struct row_sink *sink;
@@ -19,7 +19,7 @@ const struct worker_array *g1_array(const struct times *times, const char *title
 	vec_each(array, &times->arrays)
 		if (!array->is_items && array->title && text_equal(array->title, title))
 			return array;
-	return NULL;
+	return nullptr;
 }
 
 static bool is_array_field(enum g1_field field)

@@ -4,16 +4,16 @@
 #include "hotspot/times.h"
 
 /* The object begins with the worker count, the pause's start in ticks, and its milliseconds. */
-#define G1_START_WORD 1
-#define G1_PAUSE_WORD 2
-#define MS_PER_S 1000.0
+constexpr int G1_START_WORD = 1;
+constexpr int G1_PAUSE_WORD = 2;
+constexpr double MS_PER_S = 1000.0;
 /* Enough for the object in every release. */
-#define G1_TIMES_WORDS 144
+constexpr int G1_TIMES_WORDS = 144;
 
 #define G1_WORKER_START "GC Worker Start (ms):"
 #define G1_WORKER_END "GC Worker End (ms):"
 
-/* The array with this title, or NULL. */
+/* The array with this title, or nullptr. */
 const struct worker_array *g1_array(const struct times *times, const char *title);
 
 /* If the layout does not validate, it emits only the rows that have titles in memory. */

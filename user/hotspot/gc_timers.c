@@ -8,8 +8,8 @@
 
 #define TICKS "RK11TimeInstantI30CompositeCounterRepresentation29CompositeElapsedCounterSourceE"
 #define FEATURE "garbage collections"
-#define MAX_CAUSES 64
-#define MAX_TIMERS 16
+constexpr int MAX_CAUSES = 64;
+constexpr int MAX_TIMERS = 16;
 
 enum {
 	TIMER,
@@ -47,7 +47,7 @@ static const struct tracer {
 	{ "ParallelOldTracer", "Pause Full" },
 	{ "ZMinorTracer", "Minor Collection" },
 	{ "ZMajorTracer", "Major Collection" },
-	{ NULL, "Garbage Collection" },
+	{ nullptr, "Garbage Collection" },
 };
 
 struct gc_timers {
@@ -246,7 +246,7 @@ static void read_causes(struct gc_timers *timers)
 	for (u32 cause = 0; cause < MAX_CAUSES; cause++) {
 		const char *name = switch_evaluate(&jvm->vm->image, to_string, cause, &text)
 					   ? vm_text(jvm->vm, text)
-					   : NULL;
+					   : nullptr;
 
 		if (name && !text_equal(name, "No GC"))
 			timers->causes[cause] = jvm_string(jvm, name);
@@ -255,11 +255,10 @@ static void read_causes(struct gc_timers *timers)
 
 static struct probe timer_probe(const char *name, void (*handle)(void *, const struct hit *))
 {
-	return (struct probe){
-		name,
-		handle,
-		{ [TIMER] = { pointer_argument(0) }, [TIME] = { word_at_argument(1) } }
-	};
+	return (struct probe){ name,
+			       handle,
+			       { [TIMER] = { pointer_argument(0) },
+				 [TIME] = { word_at_argument(1) } } };
 }
 
 /* These functions are too short to have an instruction that the kernel emulates. */

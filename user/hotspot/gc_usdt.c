@@ -8,12 +8,12 @@
 #include "util/clock.h"
 
 #define FEATURE "garbage collections"
-#define THE_PAUSE 1 /* As a collection's key. */
+constexpr int THE_PAUSE = 1; /* As a collection's key. */
 /* G1CollectedHeap points at G1Policy, and that at G1GCPhaseTimes. Neither field is exported. */
-#define MAX_OBJECT_WORDS 256
-#define FIRST_ARRAY_WORD 3
-#define START_ARRAY_SLOTS 3
-#define MAX_SEARCHES 8
+constexpr int MAX_OBJECT_WORDS = 256;
+constexpr int FIRST_ARRAY_WORD = 3;
+constexpr int START_ARRAY_SLOTS = 3;
+constexpr int MAX_SEARCHES = 8;
 
 struct gc_usdt {
 	struct jvm *jvm;
@@ -134,13 +134,13 @@ static void forget(void *self)
 
 void gc_usdt_watch(struct jvm *jvm)
 {
-	struct gc_usdt *usdt = jvm_add_part(jvm, sizeof(*usdt), forget, NULL);
+	struct gc_usdt *usdt = jvm_add_part(jvm, sizeof(*usdt), forget, nullptr);
 	bool has_times = jvm->collector == COLLECTOR_G1 && jvm->release->item_slots;
 	const struct probe probes[] = {
 		{ "vmops__begin", on_operation, { usdt_text(1) }, AT_USDT },
 		{ "gc__begin", on_begin, {}, AT_USDT, JVM_SEND_TIMES },
 		{ "gc__end", on_end, {}, AT_USDT, has_times ? JVM_NOTE_TIMES : 0 },
-		{ "safepoint__end", NULL, {}, AT_USDT, JVM_SEND_TIMES },
+		{ "safepoint__end", nullptr, {}, AT_USDT, JVM_SEND_TIMES },
 	};
 
 	usdt->jvm = jvm;

@@ -1,7 +1,7 @@
 #include "hotspot/image.h"
 
 /* An object points past the first two words of its class's vtable. */
-#define VTABLE_HEADER_BYTES 16
+constexpr int VTABLE_HEADER_BYTES = 16;
 
 bool image_read(const struct image *image, u64 address, void *buffer, size_t size)
 {

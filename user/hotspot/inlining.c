@@ -6,7 +6,7 @@
 #include "hotspot/parts.h"
 
 #define FEATURE "inlining decisions"
-#define MAX_DEPTH 256
+constexpr int MAX_DEPTH = 256;
 
 /* The ci classes have not changed since JDK 8, and VMStructs has dropped them. */
 static const struct ci_layout ci_layout = {

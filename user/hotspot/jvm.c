@@ -16,7 +16,7 @@ static const struct collector_flag {
 	{ "UseConcMarkSweepGC", "CMS" },
 	{ "UseEpsilonGC", "Epsilon" },
 	/* JDK 8 sets no flag for it. */
-	{ NULL, "Serial" },
+	{ nullptr, "Serial" },
 };
 
 static const struct collector_flag *find_collector(struct vm *vm)

@@ -24,7 +24,8 @@ enum collector {
 struct part {
 	void *self;
 	/*
-	 * Records were lost, or have ended: drop what is in progress. May be NULL, like the next.
+	 * Records were lost, or have ended: drop what is in progress. May be nullptr, like the
+	 * next.
 	 */
 	void (*forget)(void *self);
 	/* Frees all but `self`. */
@@ -69,7 +70,7 @@ void jvm_sample(struct jvm *jvm, struct event *sample);
 void jvm_stop(struct jvm *jvm, u64 now_ns);
 /* Emits what is still held, once. */
 void jvm_finish(struct jvm *jvm);
-void jvm_free(struct jvm *jvm); /* Accepts NULL. */
+void jvm_free(struct jvm *jvm); /* Accepts nullptr. */
 
 /* The rest is for the parts. */
 

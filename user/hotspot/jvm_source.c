@@ -9,9 +9,9 @@
 #include "util/clock.h"
 
 /* Each attempt replaces the instructions that the kernel refused in the one before. */
-#define MAX_ATTEMPTS 4
+constexpr int MAX_ATTEMPTS = 4;
 /* How long a running process may take from mapping libjvm to having a heap. */
-#define START_WAIT_NS (60 * NS_PER_S)
+constexpr u64 START_WAIT_NS = 60 * NS_PER_S;
 
 /* A process that has mapped libjvm. */
 struct watched {
@@ -176,7 +176,7 @@ static struct watched *find_watched(struct jvm_source *source, const struct proc
 {
 	struct watched **watched = table_find(&source->watched, &process->id);
 
-	return watched ? *watched : NULL;
+	return watched ? *watched : nullptr;
 }
 
 static void jvm_process_changed(struct source *self, struct process *process)

@@ -7,7 +7,7 @@ static u64 method_read(const void *image, u64 address, size_t size)
 
 #include "hotspot_method.h"
 
-#define SURROGATE_PAIR_BYTES 6
+constexpr int SURROGATE_PAIR_BYTES = 6;
 
 bool method_layout_read(const struct vm *vm, struct method_layout *layout)
 {
@@ -64,7 +64,7 @@ char *method_symbol_text(const struct vm *vm, const struct method_layout *layout
 
 	if (!length || !image_read(&vm->image, symbol + layout->symbol_body, text, length) ||
 	    strlen(text) != length)
-		return NULL;
+		return nullptr;
 	method_text_to_utf8(text);
 	return take(text);
 }
@@ -78,7 +78,7 @@ bool method_name_frame(struct catalog *catalog, const char *const parts[METHOD_P
 	if (parts[METHOD_DESCRIPTOR][0] != '(')
 		return false;
 
-	scoped_free char *function = concat(parts[METHOD_CLASS], ".", parts[METHOD_NAME], NULL);
+	scoped_free char *function = concat(parts[METHOD_CLASS], ".", parts[METHOD_NAME], nullptr);
 
 	frame->function = catalog_add_string(catalog, function);
 	frame->descriptor = catalog_add_string(catalog, parts[METHOD_DESCRIPTOR]);

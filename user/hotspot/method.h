@@ -9,7 +9,7 @@
 /* False if VMStructs lacks a part of it. */
 bool method_layout_read(const struct vm *vm, struct method_layout *layout);
 
-/* The text of a Symbol, in UTF-8, or NULL. The caller frees it. */
+/* The text of a Symbol, in UTF-8, or nullptr. The caller frees it. */
 char *method_symbol_text(const struct vm *vm, const struct method_layout *layout, u64 symbol);
 
 /* Turns the JVM's modified UTF-8 into the real one, in place. */

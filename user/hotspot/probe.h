@@ -5,7 +5,7 @@
 
 #include "hotspot_probes.h"
 
-#define REGISTER_ARGUMENTS 6
+constexpr int REGISTER_ARGUMENTS = 6;
 
 struct probe_value {
 	struct operand operand; /* As at the function's first instruction. */
@@ -42,7 +42,7 @@ enum probe_place {
 
 struct probe {
 	const char *name; /* A mangled function, or a USDT point. */
-	void (*handle)(void *owner, const struct hit *hit); /* NULL if no hit has to be sent. */
+	void (*handle)(void *owner, const struct hit *hit); /* nullptr if no hit has to be sent. */
 	struct probe_value values[JVM_VALUES];
 	enum probe_place place;
 	u32 times_actions; /* enum jvm_actions */
@@ -104,13 +104,13 @@ static inline struct probe_value usdt_text(u8 argument)
 	return (struct probe_value){ .copy = COPY_STRING, .usdt_argument = argument };
 }
 
-/* A COPY_STRING, or NULL. */
+/* A COPY_STRING, or nullptr. */
 static inline const char *hit_text(const struct hit *hit, u32 index)
 {
 	size_t size = hit->copies[index].size;
 
 	return size && !hit->copies[index].bytes[size - 1] ? (const char *)hit->copies[index].bytes
-							   : NULL;
+							   : nullptr;
 }
 
 /* An unsigned field of a COPY_BYTES, or 0. */

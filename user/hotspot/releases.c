@@ -62,7 +62,7 @@ static const enum g1_field references_21[] = {
 
 static const char *const kinds_8[] = { "(Normal)", "(Concurrent Start)", "(Normal)", "(Mixed)" };
 static const char *const kinds_17[] = {
-	"(Normal)", "(Prepare Mixed)", "(Concurrent Start)", "(Concurrent Start)", NULL, NULL,
+	"(Normal)", "(Prepare Mixed)", "(Concurrent Start)", "(Concurrent Start)", nullptr, nullptr,
 	"(Mixed)",
 };
 

@@ -6,12 +6,12 @@
 #define FEATURE "safepoints"
 #define LAST_THREADS "last threads of safepoints"
 #define OPERATION_NAMES "_ZN12VM_Operation6_namesE"
-#define MAX_VIRTUALS 16
-#define SYNCHRONIZING 1 /* SafepointSynchronize::_state */
+constexpr int MAX_VIRTUALS = 16;
+constexpr int SYNCHRONIZING = 1; /* SafepointSynchronize::_state */
 
 /* In ThreadSafepointState: its thread, and whether that already counts as stopped. */
-#define STATE_THREAD 8
-#define STATE_SAFE 16
+constexpr int STATE_THREAD = 8;
+constexpr int STATE_SAFE = 16;
 
 enum {
 	DURATION,

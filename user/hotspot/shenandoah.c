@@ -12,10 +12,10 @@
 #define MARK_LOOP "_ZN14ShenandoahMark9mark_loopEjP14TaskTerminatorP28ShenandoahReferenceProcessor"
 #define MARK_LOOP_END "b15StringDedupModePN11StringDedup8RequestsE"
 /* The object begins with the worker count. A time in seconds for each phase follows. */
-#define FIRST_PHASE_WORD 1
-#define INDENT 2
+constexpr int FIRST_PHASE_WORD = 1;
+constexpr int INDENT = 2;
 
-_Static_assert(FIRST_PHASE_WORD + VM_MAX_TABLE <= JVM_MAX_WORDS, "BPF could not copy the times");
+static_assert(FIRST_PHASE_WORD + VM_MAX_TABLE <= JVM_MAX_WORDS, "BPF could not copy the times");
 
 struct worker {
 	u64 id; /* OPTIONAL */
@@ -128,7 +128,7 @@ static void emit_times(void *self, struct row_sink *sink, const struct collectio
 
 		if (!(seconds > 0))
 			continue;
-		array = has_arrays ? times_array_at(times, phase) : NULL;
+		array = has_arrays ? times_array_at(times, phase) : nullptr;
 		if (is_valid(shenandoah, array))
 			row_emit_array(sink, times, array, name, place);
 		else

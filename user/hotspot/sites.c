@@ -93,7 +93,7 @@ static bool can_place_at_calls(const struct placing *placing, u64 function)
 
 static void place_at_calls(struct placing *placing, const struct probe *probe, u64 function)
 {
-	const char *idle = placing->skips_idle_callers ? probe->idle_callers : NULL;
+	const char *idle = placing->skips_idle_callers ? probe->idle_callers : nullptr;
 	const struct site site = template_of(probe);
 
 	vec_each(call, &placing->calls) {
@@ -133,8 +133,9 @@ static bool place_in_function(struct placing *placing, const struct probe *probe
 	struct function_plan plan;
 	struct error err;
 
-	if (!function_plan_make(&plan, placing->libjvm->binary, address, at_exit ? NULL : &wanted,
-				at_exit ? &wanted : NULL, &placing->rules, &err))
+	if (!function_plan_make(&plan, placing->libjvm->binary, address,
+				at_exit ? nullptr : &wanted, at_exit ? &wanted : nullptr,
+				&placing->rules, &err))
 		return false;
 	if (probe->place == AT_ENTRY_OR_CALLS &&
 	    (plan.hits[PROBE_STEPPED] || probe->idle_callers) &&
@@ -149,7 +150,7 @@ static bool place_in_function(struct placing *placing, const struct probe *probe
 
 static bool place_in_clones(struct placing *placing, const struct probe *probe)
 {
-	scoped_free char *prefix = concat(probe->name, CLONE_INFIX, NULL);
+	scoped_free char *prefix = concat(probe->name, CLONE_INFIX, nullptr);
 	size_t count;
 	const struct symbol *symbols = binary_symbols(placing->libjvm->binary, &count);
 

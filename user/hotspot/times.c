@@ -4,12 +4,12 @@
 
 #include "util/clock.h"
 
-#define MAX_ARRAYS (2 * JVM_MAX_WORDS)
+constexpr int MAX_ARRAYS = 2 * JVM_MAX_WORDS;
 /* Some rows are the JVM's uptime, so this is a century. */
-#define MAX_SECONDS 3.2e9
+constexpr double MAX_SECONDS = 3.2e9;
 /* A row that the JVM gets by subtraction can be below zero by its rounding. */
-#define ROUNDING_SECONDS 1e-6
-#define UNSET_COUNT UINT64_MAX
+constexpr double ROUNDING_SECONDS = 1e-6;
+constexpr u64 UNSET_COUNT = UINT64_MAX;
 
 bool times_add(struct times *times, struct vm *vm, const struct record_jvm_words *record,
 	       size_t size)
@@ -48,7 +48,7 @@ const struct worker_array *times_array_at(const struct times *times, u32 slot)
 	vec_each(array, &times->arrays)
 		if (array->slot == slot && !array->is_items)
 			return array;
-	return NULL;
+	return nullptr;
 }
 
 static double as_double(u64 bits)
@@ -99,20 +99,20 @@ static u32 title_string(struct jvm *jvm, const char *title)
 bool row_emit(struct row_sink *sink, const char *title, struct row_place place, const u64 *values,
 	      size_t count)
 {
-	struct event *event = &sink->event;
+	struct event event = sink->event;
 	u64 any = 0;
 
 	for (size_t i = 0; i < count; i++)
 		any |= values[i];
 	if (!any || !title)
 		return false;
-	event->cycle_row.name = title_string(sink->jvm, title);
-	event->cycle_row.depth = place.depth;
-	event->cycle_row.detail = place.detail;
-	event->cycle_row.flags = place.flags;
-	event->values = values;
-	event->value_count = count;
-	stream_emit(sink->jvm->stream, event);
+	event.cycle_row.name = title_string(sink->jvm, title);
+	event.cycle_row.depth = place.depth;
+	event.cycle_row.detail = place.detail;
+	event.cycle_row.flags = place.flags;
+	event.values = values;
+	event.value_count = count;
+	stream_emit(sink->jvm->stream, &event);
 	return true;
 }
 

@@ -6,7 +6,7 @@
 struct worker_array {
 	u32 slot;
 	bool is_items;	   /* It counts work items of the array of times before it. */
-	const char *title; /* NULL if unreadable. */
+	const char *title; /* nullptr if unreadable. */
 	size_t first;	   /* Of its values. */
 };
 
@@ -23,7 +23,7 @@ bool times_add(struct times *times, struct vm *vm, const struct record_jvm_words
 void times_clear(struct times *times);
 void times_free(struct times *times);
 
-/* The array of times that a slot points at, or NULL. */
+/* The array of times that a slot points at, or nullptr. */
 const struct worker_array *times_array_at(const struct times *times, u32 slot);
 
 /* A word of the object as a double. NAN beyond its end. */

@@ -1,9 +1,9 @@
 #include "hotspot/vm.h"
 
-#define MAX_FLAGS 8192
-#define MAX_TEXTS 65536
-#define LAST_OLD_STYLE_VERSION 8
-#define MAX_VERSION 1000
+constexpr int MAX_FLAGS = 8192;
+constexpr int MAX_TEXTS = 65536;
+constexpr int LAST_OLD_STYLE_VERSION = 8;
+constexpr int MAX_VERSION = 1000;
 
 static bool read_version(struct vm *vm)
 {
@@ -15,7 +15,7 @@ static bool read_version(struct vm *vm)
 	if (!vmstructs_static(vm->structs, "Abstract_VM_Version", "_vm_security_version"))
 		vm->version = LAST_OLD_STYLE_VERSION;
 	else
-		vm->version = MIN(strtoul(vm->release, NULL, 10), MAX_VERSION);
+		vm->version = MIN(strtoul(vm->release, nullptr, 10), MAX_VERSION);
 	return vm->version >= LAST_OLD_STYLE_VERSION;
 }
 
@@ -29,7 +29,7 @@ struct vm *vm_open(struct image image)
 	if (vm->structs && read_version(vm))
 		return vm;
 	vm_close(vm);
-	return NULL;
+	return nullptr;
 }
 
 void vm_close(struct vm *vm)
@@ -82,7 +82,7 @@ const char *vm_text(struct vm *vm, u64 address)
 	if (!id) {
 		if (vm->text_ids.count >= MAX_TEXTS ||
 		    !image_text(&vm->image, address, text, sizeof(text)))
-			return NULL;
+			return nullptr;
 		id = table_put(&vm->text_ids, &address);
 		*id = intern(&vm->texts, text, strlen(text));
 	}

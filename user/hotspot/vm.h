@@ -5,7 +5,7 @@
 #include "util/intern.h"
 #include "util/table.h"
 
-#define VM_MAX_TEXT 256
+constexpr int VM_MAX_TEXT = 256;
 
 struct vm {
 	struct image image;
@@ -19,9 +19,9 @@ struct vm {
 	struct table text_ids; /* By address. */
 };
 
-/* NULL until libjvm's constructors have run. Nothing else needs to be initialised. */
+/* nullptr until libjvm's constructors have run. Nothing else needs to be initialised. */
 struct vm *vm_open(struct image image);
-void vm_close(struct vm *vm); /* Accepts NULL. */
+void vm_close(struct vm *vm); /* Accepts nullptr. */
 
 static inline s32 vm_offset(const struct vm *vm, const char *type, const char *field)
 {
@@ -42,10 +42,10 @@ static inline bool vm_flag_on(struct vm *vm, const char *name)
 	return vm_flag(vm, name, sizeof(bool));
 }
 
-/* A string that never changes, read once. It lasts as long as `vm`. NULL if it is unreadable. */
+/* A string that never changes, read once. It lasts as long as `vm`. nullptr if it is unreadable. */
 const char *vm_text(struct vm *vm, u64 address);
 
 /* For a static array of strings, by its symbol. The length is 0 if there is none. */
-#define VM_MAX_TABLE 900
+constexpr int VM_MAX_TABLE = 900;
 size_t vm_table_length(const struct vm *vm, const char *symbol);
 const char *vm_table_text(struct vm *vm, const char *symbol, size_t index);

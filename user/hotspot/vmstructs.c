@@ -2,11 +2,11 @@
 
 #include "util/intern.h"
 
-#define MAX_ENTRIES 16384
-#define MAX_STRIDE 256
-#define MAX_NAME 160
-#define MAX_INHERITANCE 16
-#define MAX_COLUMNS 5
+constexpr int MAX_ENTRIES = 16384;
+constexpr int MAX_STRIDE = 256;
+constexpr int MAX_NAME = 160;
+constexpr int MAX_INHERITANCE = 16;
+constexpr int MAX_COLUMNS = 5;
 
 enum fact_kind {
 	FACT_OFFSET,
@@ -60,7 +60,7 @@ static const u64 *get(const struct vmstructs *structs, enum fact_kind kind, cons
 	struct key key = key_of(kind, name, member);
 	u32 id = intern_find(&structs->keys, key.text, key.size);
 
-	return id ? &structs->values.items[id] : NULL;
+	return id ? &structs->values.items[id] : nullptr;
 }
 
 static void add_field(struct vmstructs *structs, const struct image *image, const char *type,
@@ -148,7 +148,7 @@ struct vmstructs *vmstructs_read(const struct image *image)
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
 		if (!read_table(structs, image, &formats[i])) {
 			vmstructs_free(structs);
-			return NULL;
+			return nullptr;
 		}
 	}
 	return structs;
@@ -169,13 +169,13 @@ static const u64 *get_inherited(const struct vmstructs *structs, enum fact_kind 
 {
 	for (int depth = 0; depth < MAX_INHERITANCE; depth++) {
 		const u64 *found = get(structs, kind, type, field);
-		const u64 *superclass = found ? NULL : get(structs, FACT_SUPERCLASS, type, "");
+		const u64 *superclass = found ? nullptr : get(structs, FACT_SUPERCLASS, type, "");
 
 		if (!superclass)
 			return found;
 		type = intern_bytes(&structs->superclasses, *superclass);
 	}
-	return NULL;
+	return nullptr;
 }
 
 s32 vmstructs_offset(const struct vmstructs *structs, const char *type, const char *field)

@@ -5,12 +5,12 @@
 
 struct vmstructs;
 
-/* NULL until libjvm's constructors have run, and for tables that make no sense. */
+/* nullptr until libjvm's constructors have run, and for tables that make no sense. */
 struct vmstructs *vmstructs_read(const struct image *image);
-void vmstructs_free(struct vmstructs *structs); /* Accepts NULL. */
+void vmstructs_free(struct vmstructs *structs); /* Accepts nullptr. */
 
 /* A field may be inherited. Offsets and sizes are below this, or -1 where there is none. */
-#define VMSTRUCTS_MAX_SIZE (1 << 24)
+constexpr int VMSTRUCTS_MAX_SIZE = 1 << 24;
 s32 vmstructs_offset(const struct vmstructs *structs, const char *type, const char *field);
 s32 vmstructs_size(const struct vmstructs *structs, const char *type);
 

@@ -2,9 +2,9 @@
 
 #include "binary/x86_decode.h"
 
-#define CALL_BYTES 5
+constexpr int CALL_BYTES = 5;
 /* The linker pads with it where it has made a call through the GOT a direct one. */
-#define PREFIX_ADDRESS_SIZE 0x67
+constexpr int PREFIX_ADDRESS_SIZE = 0x67;
 
 static void find_opcode(struct calls *calls, struct region code, u8 opcode, const u64 *functions,
 			size_t count)

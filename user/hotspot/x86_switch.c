@@ -4,11 +4,11 @@
 
 #include "x86_registers.h"
 
-#define MAX_STEPS 64
-#define GENERAL_REGISTERS 16
-#define FLAG_CARRY 0x01
-#define FLAG_ZERO 0x40
-#define FLAG_SIGN 0x80
+constexpr int MAX_STEPS = 64;
+constexpr int GENERAL_REGISTERS = 16;
+constexpr int FLAG_CARRY = 0x01;
+constexpr int FLAG_ZERO = 0x40;
+constexpr int FLAG_SIGN = 0x80;
 
 struct machine {
 	const struct image *image;
@@ -17,7 +17,7 @@ struct machine {
 	u64 flags;
 };
 
-/* NULL for any but a general register. */
+/* nullptr for any but a general register. */
 static u64 *register_of(struct machine *machine, ZydisRegister name)
 {
 	ZydisRegister full = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
@@ -25,7 +25,7 @@ static u64 *register_of(struct machine *machine, ZydisRegister name)
 	if (name == ZYDIS_REGISTER_RIP)
 		return &machine->ip;
 	if (full < ZYDIS_REGISTER_RAX || full > ZYDIS_REGISTER_R15)
-		return NULL;
+		return nullptr;
 	return &machine->registers[full - ZYDIS_REGISTER_RAX];
 }
 
@@ -61,7 +61,7 @@ static bool store(struct machine *machine, const ZydisDecodedOperand *operand, u
 {
 	u64 *place = operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->size >= 32
 			     ? register_of(machine, operand->reg.value)
-			     : NULL;
+			     : nullptr;
 
 	if (place)
 		*place = cut(value, operand);

@@ -2,7 +2,7 @@
 
 #include "output/text/report.h"
 
-#define FUNCTIONS_NAMED 2
+constexpr int FUNCTIONS_NAMED = 2;
 
 static const struct {
 	const char *name, *blocker, *words;
@@ -139,7 +139,7 @@ static void put_contrast(FILE *out, const struct finding *finding, struct contra
 char *finding_sentence(const struct catalog *catalog, const struct finding *finding)
 {
 	const struct inquiry *inquiry = finding->inquiry;
-	char *text = NULL;
+	char *text = nullptr;
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 

@@ -21,7 +21,7 @@ struct text_options {
 struct output {
 	FILE *file; /* It may be a pipe. The caller checks it for errors, and closes it. */
 	const struct catalog *catalog;
-	struct analysis *analysis; /* NULL unless the format is `analysed`. */
+	struct analysis *analysis; /* nullptr unless the format is `analysed`. */
 	struct text_options text;
 	void *state; /* The format's own. */
 };
@@ -55,9 +55,9 @@ struct format {
 void format_consume(const struct format *format, struct output *output, const struct event *event);
 void format_finish(const struct format *format, struct output *output);
 
-/* NULL, with an error that lists the formats, if there is none of that name. */
+/* nullptr, with an error that lists the formats, if there is none of that name. */
 const struct format *format_named(const char *name, struct error *err);
-/* By the file's extension, else text. The path may be NULL. */
+/* By the file's extension, else text. The path may be nullptr. */
 const struct format *format_for_path(const char *path);
 /* "text, json, ...". The caller frees it. */
 char *format_names(bool for_diff);

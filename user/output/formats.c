@@ -13,7 +13,7 @@ char *format_names(bool for_diff)
 
 	for (size_t i = 1; i < ARRAY_SIZE(formats); i++)
 		if (!for_diff || formats[i]->diff)
-			names = reconcat(names, names, ", ", formats[i]->name, NULL);
+			names = reconcat(names, names, ", ", formats[i]->name, nullptr);
 	return names;
 }
 
@@ -27,7 +27,7 @@ const struct format *format_named(const char *name, struct error *err)
 
 	error_set(err, 0, "'%s' is not a format", name);
 	error_advise(err, "choose one of %s", names);
-	return NULL;
+	return nullptr;
 }
 
 static bool has_extension(const char *path, const char *extension)

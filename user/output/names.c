@@ -72,12 +72,12 @@ static void nest_names(struct json *json, const struct catalog *catalog, u32 nes
 	if (!nest)
 		return;
 	nest_names(json, catalog, catalog_nest(catalog, nest)->parent);
-	json_string(json, NULL, catalog_string(catalog, nest_name(catalog, nest)));
+	json_string(json, nullptr, catalog_string(catalog, nest_name(catalog, nest)));
 }
 
 void json_nest(struct json *json, const struct catalog *catalog, u32 nest)
 {
-	json_array(json, NULL);
+	json_array(json, nullptr);
 	nest_names(json, catalog, nest);
 	json_end(json);
 }

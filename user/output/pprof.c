@@ -48,9 +48,9 @@ enum {
 	FUNCTION_FILE = 4,
 };
 
-#define GZIP_WINDOW_BITS (MAX_WBITS + 16)
-#define GZIP_MEMORY_LEVEL 8
-#define GZIP_BLOCK_SIZE (64 << 10)
+constexpr int GZIP_WINDOW_BITS = MAX_WBITS + 16;
+constexpr int GZIP_MEMORY_LEVEL = 8;
+constexpr int GZIP_BLOCK_SIZE = 64 << 10;
 
 /* A stack, with ids that are the same in a live run and in its replay. */
 struct link {

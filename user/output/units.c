@@ -6,8 +6,8 @@
 #include "util/clock.h"
 
 /* From here on, three digits round up to 1000. */
-#define NEXT_UNIT_AT 999.5
-#define LARGEST_DECIMAL_REGISTER (1 << 30)
+constexpr double NEXT_UNIT_AT = 999.5;
+constexpr int LARGEST_DECIMAL_REGISTER = 1 << 30;
 
 static struct short_text PRINTF_LIKE(1) short_text(const char *format, ...)
 {
@@ -86,7 +86,7 @@ struct short_text bar_text(double part, double whole)
 	long left = whole > 0 ? lround(MIN(part / whole, 1) * BAR_COLUMNS * steps) : 0;
 	struct short_text bar = {};
 
-	_Static_assert(BAR_COLUMNS * (sizeof("█") - 1) < sizeof(bar.text), "a bar must fit");
+	static_assert(BAR_COLUMNS * (sizeof("█") - 1) < sizeof(bar.text), "a bar must fit");
 	left = MAX(left, part > 0);
 	for (char *end = bar.text; left > 0; left -= steps)
 		end = stpcpy(end, blocks[MIN(left, steps)]);

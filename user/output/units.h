@@ -32,4 +32,4 @@ struct short_text bar_text(double part, double whole);
 /* A register: decimal if it is small or slightly negative, else hexadecimal. */
 struct short_text register_text(u64 value);
 
-#define BAR_COLUMNS 24
+constexpr int BAR_COLUMNS = 24;

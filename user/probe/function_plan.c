@@ -9,15 +9,15 @@
 #include "probe/plan/site_motion.h"
 #include "probe/plan/trampoline.h"
 
-#define MAX_FUNCTION_INSTRUCTIONS 500000
-#define MAX_RESOLVER_INSTRUCTIONS 1000
+constexpr int MAX_FUNCTION_INSTRUCTIONS = 500000;
+constexpr int MAX_RESOLVER_INSTRUCTIONS = 1000;
 
 /* A site in a function that is tail-called also traps that function's other callers. */
-#define FOREIGN_SITE_WEIGHT 2
+constexpr int FOREIGN_SITE_WEIGHT = 2;
 /* Any plan that times the whole call is better than one that does not. */
-#define CAVEAT_WEIGHT 1000
+constexpr int CAVEAT_WEIGHT = 1000;
 /* To save less than a hit or two, it is not worth searching the file for callers. */
-#define MAX_WEIGHT_WITHOUT_CALLERS 4
+constexpr int MAX_WEIGHT_WITHOUT_CALLERS = 4;
 
 struct choice {
 	struct function_plan plan;
@@ -240,7 +240,7 @@ static void raise_barriers(struct flow_graph *graph, const struct plan_rules *ru
 	for (size_t i = 0; i < rules->barrier_count; i++) {
 		const u32 *index = table_find(&graph->node_at, &rules->barriers[i]);
 		struct instruction *instruction =
-			index ? &flow_node(graph, *index)->instruction : NULL;
+			index ? &flow_node(graph, *index)->instruction : nullptr;
 
 		if (!instruction)
 			continue;

@@ -25,7 +25,7 @@ struct function_plan {
 	VEC(struct planned_site) sites;
 	/* The expected hits of each kind in one call. */
 	float hits[PROBE_KINDS];
-	/* Completes "the function ...", where the plan cannot time all of a call. Or NULL. */
+	/* Completes "the function ...", where the plan cannot time all of a call. Or nullptr. */
 	const char *caveat;
 };
 
@@ -50,8 +50,8 @@ struct plan_rules {
  * has them at the function's first instruction and at its return; the planner rewrites them for
  * the sites that it chooses, and sets pairing, flags, condition and frame.
  *
- * If one of the two is NULL, the other end is planned as a point on its own: it has no trampoline,
- * keeps its pairing, and each call hits one of its sites once.
+ * If one of the two is nullptr, the other end is planned as a point on its own: it has no
+ * trampoline, keeps its pairing, and each call hits one of its sites once.
  */
 bool function_plan_make(struct function_plan *plan, struct binary *binary, u64 address,
 			const struct site *entry, const struct site *exit,

@@ -41,7 +41,7 @@ static const char *hazardous_import(struct binary *binary, bool in_signals)
 		    binary_imports(binary, import->reason + strlen(IMPORTS)))
 			return import->reason;
 	}
-	return NULL;
+	return nullptr;
 }
 
 /* It has all of these means, but uses them only for a file that imports them. */
@@ -61,7 +61,7 @@ static bool is_c_library(struct binary *binary)
 const char *stack_hazard(struct binary *binary)
 {
 	if (is_c_library(binary))
-		return NULL;
+		return nullptr;
 	if (binary_is_go(binary))
 		return "is a Go program";
 
@@ -78,7 +78,7 @@ const char *stack_hazard(struct binary *binary)
 		if (stack_switch_find(binary, code))
 			return "unwinds or switches stacks";
 	}
-	return NULL;
+	return nullptr;
 }
 
 bool stack_hazard_in_signals(struct binary *binary)

@@ -6,7 +6,7 @@
 
 #include "binary/binary.h"
 
-/* Completes "the file ...", as in "imports swapcontext". NULL if the file is harmless. */
+/* Completes "the file ...", as in "imports swapcontext". nullptr if the file is harmless. */
 const char *stack_hazard(struct binary *binary);
 
 /*

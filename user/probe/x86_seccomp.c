@@ -12,7 +12,7 @@
 
 #include "util/base.h"
 
-#define SYSCALL_URETPROBE 335
+constexpr int SYSCALL_URETPROBE = 335;
 
 static sigjmp_buf on_sigill;
 
@@ -57,7 +57,7 @@ static void *try_under_filter(void *seen)
 	*(bool *)seen = kernel_has_call() && (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
 					      prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) ||
 					      !call_reaches_kernel());
-	return NULL;
+	return nullptr;
 }
 
 bool seccomp_sees_trampoline(void)
@@ -66,8 +66,8 @@ bool seccomp_sees_trampoline(void)
 	pthread_t thread;
 	bool seen = true;
 
-	if (!pthread_create(&thread, NULL, try_under_filter, &seen))
-		pthread_join(thread, NULL);
+	if (!pthread_create(&thread, nullptr, try_under_filter, &seen))
+		pthread_join(thread, nullptr);
 	signal(SIGILL, previous);
 	return seen;
 }

@@ -1,22 +1,23 @@
 #include "process/cgroup.h"
 
-#define CONTAINER_ID_DIGITS 64
-#define SHORT_ID_DIGITS 12
+constexpr int CONTAINER_ID_DIGITS = 64;
+constexpr int SHORT_ID_DIGITS = 12;
 
-/* What follows `directory` in `path`, or NULL if the path is not in it. */
+/* What follows `directory` in `path`, or nullptr if the path is not in it. */
 static const char *path_below(const char *path, const char *directory)
 {
 	size_t length = text_equal(directory, "/") ? 0 : strlen(directory);
 
 	if (strncmp(path, directory, length) != 0 || (path[length] && path[length] != '/'))
-		return NULL;
+		return nullptr;
 	return path + length;
 }
 
 /* A line of mountinfo is "ID PARENT DEVICE ROOT MOUNT_POINT ... - TYPE SOURCE OPTIONS". */
 static bool read_mount(struct cgroup *cgroup, const char *line, const char *directory)
 {
-	scoped_free char *root = NULL, *mount_point = NULL, *type = NULL, *options = NULL;
+	scoped_free char *root = nullptr, *mount_point = nullptr, *type = nullptr,
+			 *options = nullptr;
 	const char *tail = strstr(line, " - ");
 
 	if (!tail || sscanf(line, "%*s %*s %*s %ms %ms", &root, &mount_point) != 2 ||
@@ -28,13 +29,13 @@ static bool read_mount(struct cgroup *cgroup, const char *line, const char *dire
 	if (!below)
 		return false;
 	cgroup->path = xasprintf("%s%s", text_equal(root, "/") && *below ? "" : root, below);
-	cgroup->options = text_equal(type, "cgroup2") ? NULL : xasprintf(",%s,", options);
+	cgroup->options = text_equal(type, "cgroup2") ? nullptr : xasprintf(",%s,", options);
 	return true;
 }
 
 static bool find_mount(struct cgroup *cgroup, const char *path)
 {
-	scoped_free char *directory = realpath(path, NULL), *line = NULL;
+	scoped_free char *directory = realpath(path, nullptr), *line = nullptr;
 	scoped_file *mounts = fopen("/proc/self/mountinfo", "re");
 	size_t capacity = 0;
 
@@ -80,10 +81,10 @@ static char *membership(const char *memberships, const char *options)
 		scoped_free char *first =
 			xasprintf(",%.*s,", (int)strcspn(controllers, ","), controllers);
 
-		if (options ? strstr(options, first) != NULL : !*controllers)
+		if (options ? strstr(options, first) != nullptr : !*controllers)
 			return xstrdup(line);
 	}
-	return NULL;
+	return nullptr;
 }
 
 bool cgroup_contains(const struct cgroup *cgroup, const char *memberships)
@@ -95,7 +96,7 @@ bool cgroup_contains(const struct cgroup *cgroup, const char *memberships)
 
 char *cgroup_path_of(const char *memberships)
 {
-	static const char *const hierarchies[] = { NULL, ",cpu,", ",name=systemd," };
+	static const char *const hierarchies[] = { nullptr, ",cpu,", ",name=systemd," };
 
 	for (size_t i = 0; i < ARRAY_SIZE(hierarchies); i++) {
 		scoped_free char *path = membership(memberships, hierarchies[i]);
@@ -103,12 +104,12 @@ char *cgroup_path_of(const char *memberships)
 		if (path && !text_equal(path, "/"))
 			return take(path);
 	}
-	return NULL;
+	return nullptr;
 }
 
 char *cgroup_container_of(const char *path)
 {
-	const char *id = NULL;
+	const char *id = nullptr;
 
 	/* Docker, containerd, CRI-O and Podman put the id in the path. The last is innermost. */
 	for (size_t digits; *path; path += MAX(digits, 1)) {
@@ -116,5 +117,5 @@ char *cgroup_container_of(const char *path)
 		if (digits == CONTAINER_ID_DIGITS)
 			id = path;
 	}
-	return id ? xstrndup(id, SHORT_ID_DIGITS) : NULL;
+	return id ? xstrndup(id, SHORT_ID_DIGITS) : nullptr;
 }

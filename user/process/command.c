@@ -23,7 +23,7 @@ struct command {
 	int status;
 };
 
-static _Noreturn void run_child(char **argv, int socket)
+[[noreturn]] static void run_child(char **argv, int socket)
 {
 	/* The keeper is our sibling, and Yama by default lets only ancestors trace. */
 	prctl(PR_SET_PTRACER, getppid());
@@ -46,7 +46,7 @@ struct command *command_fork(char **argv, struct error *err)
 
 	if (pid < 0) {
 		error_set(err, errno, "cannot start %s", argv[0]);
-		return NULL;
+		return nullptr;
 	}
 	if (!pid) {
 		close(ours);

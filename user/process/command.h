@@ -10,7 +10,7 @@ struct command;
  * inherits: signals, limits, priority.
  */
 struct command *command_fork(char **argv, struct error *err);
-/* A child that was never released exits without running anything. Accepts NULL. */
+/* A child that was never released exits without running anything. Accepts nullptr. */
 void command_free(struct command *command);
 
 int command_pid(const struct command *command);

@@ -14,11 +14,10 @@
 #include "process/x86_syscall.h"
 #include "util/clock.h"
 
-#define FOLLOWED                                                                               \
-	(PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | \
-	 PTRACE_O_TRACEEXIT)
+constexpr int FOLLOWED = PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE |
+			 PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
 /* How long a signal that BPF sent just before the collector left may take to arrive. */
-#define LINGER_MS 50
+constexpr int LINGER_MS = 50;
 
 struct keeper {
 	int pid;
@@ -33,7 +32,7 @@ static u32 *find_leaderless(u32 pid)
 	vec_each(each, &leaderless)
 		if (*each == pid)
 			return each;
-	return NULL;
+	return nullptr;
 }
 
 static void forget_leaderless(u32 pid)
@@ -161,7 +160,7 @@ static bool handle_stops(int socket)
 }
 
 /* Exiting detaches from everything, and resumes each thread that is held. */
-static _Noreturn void keep(int pid, int socket, long options)
+[[noreturn]] static void keep(int pid, int socket, long options)
 {
 	sigset_t signals;
 
@@ -172,7 +171,7 @@ static _Noreturn void keep(int pid, int socket, long options)
 	socket = 0;
 	close_range(1, ~0U, 0);
 	sigfillset(&signals);
-	sigprocmask(SIG_BLOCK, &signals, NULL);
+	sigprocmask(SIG_BLOCK, &signals, nullptr);
 
 	struct pollfd fds[] = { { signalfd(-1, &signals, SFD_NONBLOCK), POLLIN },
 				{ socket, POLLIN } };
@@ -213,7 +212,7 @@ static struct keeper *start(int pid, long options, struct error *err)
 		err,
 		"run it under no debugger, and as root or with kernel.yama.ptrace_scope below 2");
 	keeper_stop(keeper);
-	return NULL;
+	return nullptr;
 }
 
 struct keeper *keeper_start(int pid, struct error *err)
@@ -232,7 +231,7 @@ void keeper_stop(struct keeper *keeper)
 		return;
 	close(keeper->socket);
 	if (keeper->pid > 0)
-		waitpid(keeper->pid, NULL, 0);
+		waitpid(keeper->pid, nullptr, 0);
 	free(keeper);
 }
 

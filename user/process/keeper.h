@@ -22,7 +22,7 @@ struct keeper;
 struct keeper *keeper_start(int pid, struct error *err);
 /* Follows only the main thread of a running process, and holds it only at its exit. */
 struct keeper *keeper_start_for_exit(int pid, struct error *err);
-/* Lets everything go. Accepts NULL. */
+/* Lets everything go. Accepts nullptr. */
 void keeper_stop(struct keeper *keeper);
 
 int keeper_pid(const struct keeper *keeper);

@@ -13,7 +13,7 @@
 #include "process/own.h"
 #include "util/clock.h"
 
-#define RING_PAGES 32
+constexpr int RING_PAGES = 32;
 
 /* PERF_RECORD_MMAP2. Like every record here, it ends in its time. */
 struct mmap_record {
@@ -112,7 +112,7 @@ static void *watch_rings(void *context)
 		perf_buffer__consume(watch->rings);
 		pthread_mutex_unlock(&watch->lock);
 	}
-	return NULL;
+	return nullptr;
 }
 
 static bool open_rings(struct mapping_watch *watch)
@@ -137,10 +137,10 @@ static bool open_rings(struct mapping_watch *watch)
 
 	watch->events_fd =
 		bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, "mapping_rings", sizeof(int),
-			       sizeof(int), libbpf_num_possible_cpus(), NULL);
+			       sizeof(int), libbpf_num_possible_cpus(), nullptr);
 	if (watch->events_fd >= 0)
 		watch->rings = perf_buffer__new_raw(watch->events_fd, RING_PAGES, &event, on_record,
-						    watch, NULL);
+						    watch, nullptr);
 	return watch->rings;
 }
 
@@ -159,13 +159,13 @@ struct mapping_watch *mapping_watch_start(struct objects *objects,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 	watch->running = open_rings(watch) &&
-			 !(errno = pthread_create(&watch->thread, NULL, watch_rings, watch));
+			 !(errno = pthread_create(&watch->thread, nullptr, watch_rings, watch));
 	if (watch->running)
 		return watch;
 	error_set(err, errno, "cannot open the perf events that report new mappings");
 	error_advise(err, "`phasetrace doctor` says what this host lacks");
 	mapping_watch_free(watch);
-	return NULL;
+	return nullptr;
 }
 
 static void take_arrived(struct mapping_watch *watch)
@@ -188,7 +188,7 @@ void mapping_watch_free(struct mapping_watch *watch)
 		return;
 	if (watch->running) {
 		eventfd_write(watch->stop_fd, 1);
-		pthread_join(watch->thread, NULL);
+		pthread_join(watch->thread, nullptr);
 	}
 	take_arrived(watch);
 	vec_each(change, &watch->sorted) {

@@ -27,7 +27,7 @@ struct mapping_watch;
 struct mapping_watch *mapping_watch_start(struct objects *objects,
 					  bool (*is_traced)(void *context, u32 pid), void *context,
 					  struct error *err);
-void mapping_watch_free(struct mapping_watch *watch); /* Accepts NULL. */
+void mapping_watch_free(struct mapping_watch *watch); /* Accepts nullptr. */
 
 /* Readable when a traced process has changes waiting. */
 int mapping_watch_fd(const struct mapping_watch *watch);

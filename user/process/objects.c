@@ -16,9 +16,9 @@
 #include "util/table.h"
 
 /* Long enough to span the runs of a program that a script starts again and again. */
-#define UNUSED_LIFETIME_NS (10 * NS_PER_S)
+constexpr u64 UNUSED_LIFETIME_NS = 10 * NS_PER_S;
 /* More unused files than this go at once, since each takes a descriptor. */
-#define MAX_UNUSED 256
+constexpr int MAX_UNUSED = 256;
 
 /* A file that is rewritten in place is a new one. One that we cannot open goes by its path. */
 struct identity {
@@ -113,7 +113,7 @@ static bool link_leads_to(const char *link, const char *path)
 	char target[PATH_MAX] = "";
 	scoped_free char *found = readlink(link, target, sizeof(target) - 1) > 0
 					  ? path_before_deletion(target)
-					  : NULL;
+					  : nullptr;
 
 	return found && text_equal(found, path);
 }
@@ -123,7 +123,7 @@ static int open_through_thread(u32 tid, const struct mapped_file *file, const ch
 {
 	scoped_free char *range = proc_map_file_path(tid, file);
 	scoped_free char *executable = xasprintf("/proc/%u/exe", tid);
-	scoped_fd by_range = open_regular(NULL, range);
+	scoped_fd by_range = open_regular(nullptr, range);
 
 	/* Some overlayfs versions show a mapping's inode from another layer. */
 	if (has_inode(by_range, file->inode) || (by_range >= 0 && link_leads_to(range, path)))
@@ -135,7 +135,7 @@ static int open_through_thread(u32 tid, const struct mapped_file *file, const ch
 	if (has_inode(by_path, file->inode))
 		return take_fd(&by_path);
 
-	scoped_fd by_executable = open_regular(NULL, executable);
+	scoped_fd by_executable = open_regular(nullptr, executable);
 
 	return has_inode(by_executable, file->inode) ? take_fd(&by_executable) : -1;
 }
@@ -209,7 +209,7 @@ struct mapping objects_open(struct objects *objects, u32 tid, u32 relative,
 			.mapped_device = file->device,
 			.mapped_inode = file->inode,
 		};
-		path = NULL;
+		path = nullptr;
 	}
 	(*slot)->references++;
 	(*slot)->last_tid = tid;

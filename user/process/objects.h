@@ -16,7 +16,7 @@ struct mapped_file {
 struct objects;
 
 struct objects *objects_new(void);
-void objects_free(struct objects *objects); /* Accepts NULL. */
+void objects_free(struct objects *objects); /* Accepts nullptr. */
 
 /*
  * The mapping, with a reference to the very file that the thread maps, whatever its path leads to
@@ -26,7 +26,7 @@ void objects_free(struct objects *objects); /* Accepts NULL. */
 struct mapping objects_open(struct objects *objects, u32 tid, u32 relative,
 			    const struct mapped_file *file);
 
-/* Both accept NULL. */
+/* Both accept nullptr. */
 void object_hold(struct object *object);
 void object_release(struct object *object);
 

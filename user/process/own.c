@@ -8,9 +8,9 @@
 #include "process/proc_fs.h"
 
 /* The default of fs.nr_open, which no process may exceed. */
-#define MOST_DESCRIPTORS (1 << 20)
+constexpr int MOST_DESCRIPTORS = 1 << 20;
 /* Enough to keep up with targets that saturate every CPU. */
-#define URGENT_NICENESS (-10)
+constexpr int URGENT_NICENESS = -10;
 
 bool own_has_capability(int capability)
 {

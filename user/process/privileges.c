@@ -12,11 +12,11 @@
  * CAP_SYS_ADMIN stays because uprobes by perf event take it, on old kernels and wherever a main
  * thread has exited, as does any perf event under Debian's kernel.perf_event_paranoid=3.
  */
-#define FOR_TRACING                                                                   \
-	(BIT(CAP_BPF) | BIT(CAP_PERFMON) | BIT(CAP_SYS_ADMIN) | BIT(CAP_SYS_PTRACE) | \
-	 BIT(CAP_DAC_READ_SEARCH) | BIT(CAP_CHECKPOINT_RESTORE) | BIT(CAP_SYSLOG) |   \
-	 BIT(CAP_SYS_NICE) | BIT(CAP_IPC_LOCK))
-#define FOR_FILES (BIT(CAP_CHOWN) | BIT(CAP_DAC_OVERRIDE) | BIT(CAP_FOWNER))
+constexpr u64 FOR_TRACING = BIT(CAP_BPF) | BIT(CAP_PERFMON) | BIT(CAP_SYS_ADMIN) |
+			    BIT(CAP_SYS_PTRACE) | BIT(CAP_DAC_READ_SEARCH) |
+			    BIT(CAP_CHECKPOINT_RESTORE) | BIT(CAP_SYSLOG) | BIT(CAP_SYS_NICE) |
+			    BIT(CAP_IPC_LOCK);
+constexpr u64 FOR_FILES = BIT(CAP_CHOWN) | BIT(CAP_DAC_OVERRIDE) | BIT(CAP_FOWNER);
 
 bool privileges_drop(bool writes_files, bool has_command, struct error *err)
 {

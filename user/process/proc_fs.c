@@ -8,7 +8,7 @@
 #include "util/clock.h"
 #include "util/files.h"
 
-#define PF_EXITING 0x4
+constexpr int PF_EXITING = 0x4;
 
 /* The fields of /proc/PID/stat, numbered as in proc(5). */
 enum stat_field {
@@ -22,7 +22,7 @@ bool proc_check_mounted(struct error *err)
 	char self[16] = "";
 
 	if (readlink("/proc/self", self, sizeof(self) - 1) > 0 &&
-	    strtol(self, NULL, 10) == getpid())
+	    strtol(self, nullptr, 10) == getpid())
 		return true;
 	error_set(err, 0, "/proc does not show this PID namespace");
 	return error_advise(err, "mount one that does, as `unshare --mount-proc` would");
@@ -35,7 +35,7 @@ static void list_numbers(const char *path, struct pids *pids)
 	if (!directory)
 		return;
 	for (struct dirent *entry; (entry = readdir(directory));) {
-		u32 number = strtoul(entry->d_name, NULL, 10);
+		u32 number = strtoul(entry->d_name, nullptr, 10);
 
 		if (number)
 			vec_push(pids, number);
@@ -66,10 +66,10 @@ char *proc_status(u32 pid, const char *key)
 {
 	scoped_free char *status = proc_read(pid, "status");
 	scoped_free char *label = xasprintf("\n%s:\t", key);
-	const char *value = status ? strstr(status, label) : NULL;
+	const char *value = status ? strstr(status, label) : nullptr;
 
 	if (!value)
-		return NULL;
+		return nullptr;
 	value += strlen(label);
 	return xstrndup(value, strcspn(value, "\n"));
 }
@@ -78,17 +78,17 @@ u64 proc_status_number(u32 pid, const char *key, int base)
 {
 	scoped_free char *value = proc_status(pid, key);
 
-	return value ? strtoull(strrchr(value, '\t') ?: value, NULL, base) : 0;
+	return value ? strtoull(strrchr(value, '\t') ?: value, nullptr, base) : 0;
 }
 
 static bool read_stat(u32 tid, enum stat_field wanted, u64 *value)
 {
 	scoped_free char *stat = proc_read(tid, "stat");
-	const char *field = stat ? strrchr(stat, ')') : NULL;
+	const char *field = stat ? strrchr(stat, ')') : nullptr;
 
 	for (u32 i = STAT_NAME; field && i < wanted; i++)
 		field = strchr(field + 1, ' ');
-	*value = field ? strtoull(field, NULL, 10) : 0;
+	*value = field ? strtoull(field, nullptr, 10) : 0;
 	return field;
 }
 
@@ -113,7 +113,7 @@ char *proc_memberships(u32 tid)
 	scoped_free char *memberships = proc_read(tid, "cgroup");
 
 	/* Version 1 shows every exiting thread in the root. */
-	return is_exiting(tid) ? NULL : take(memberships);
+	return is_exiting(tid) ? nullptr : take(memberships);
 }
 
 /* A kernel thread has no memory. One that exits still has it when it wakes whoever joins it. */
@@ -121,7 +121,7 @@ static bool lives_on(u32 tid)
 {
 	scoped_free char *pages = proc_read(tid, "statm");
 
-	return pages && strtoull(pages, NULL, 10) && !is_exiting(tid);
+	return pages && strtoull(pages, nullptr, 10) && !is_exiting(tid);
 }
 
 u32 proc_live_tid(u32 pid, u32 leaving)
@@ -159,7 +159,7 @@ static bool parse_code_mapping(char *line, struct mapped_file *file)
 	file->device = makedev(major, strtoul(line + 1, &line, 16));
 	file->inode = strtoull(line, &line, 10);
 	file->path = line + strspn(line, " ");
-	line[strcspn(line, "\n")] = '\0';
+	*strchrnul(line, '\n') = '\0';
 	return true;
 }
 
@@ -168,7 +168,7 @@ bool proc_visit_code(u32 tid, void (*visit)(void *context, const struct mapped_f
 {
 	scoped_free char *path = xasprintf("/proc/%u/maps", tid);
 	scoped_file *maps = fopen(path, "re");
-	scoped_free char *line = NULL;
+	scoped_free char *line = nullptr;
 	size_t capacity = 0;
 	struct mapped_file file;
 

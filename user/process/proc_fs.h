@@ -16,9 +16,9 @@ bool proc_check_mounted(struct error *err);
 void proc_list_processes(struct pids *pids);
 void proc_list_threads(u32 pid, struct pids *pids);
 
-/* The whole of /proc/PID/NAME, or NULL. The caller frees it. */
+/* The whole of /proc/PID/NAME, or nullptr. The caller frees it. */
 char *proc_read(u32 pid, const char *name);
-/* What follows "KEY:" in /proc/PID/status, or NULL. The caller frees it. */
+/* What follows "KEY:" in /proc/PID/status, or nullptr. The caller frees it. */
 char *proc_status(u32 pid, const char *key);
 /* The last number there, or 0. */
 u64 proc_status_number(u32 pid, const char *key, int base);
@@ -26,7 +26,7 @@ u64 proc_status_number(u32 pid, const char *key, int base);
 /* The time since its fork, or UINT64_MAX once it has gone. */
 u64 proc_age_ns(u32 pid);
 
-/* The text of /proc/TID/cgroup, or NULL once the thread is exiting. The caller frees it. */
+/* The text of /proc/TID/cgroup, or nullptr once the thread is exiting. The caller frees it. */
 char *proc_memberships(u32 tid);
 
 /* The main thread, or else another, or 0. `leaving` is 0, or an earlier answer that now exits. */

@@ -64,7 +64,7 @@ const struct mapping *process_mapping_at(const struct process *process, u64 addr
 	size_t index = first_after(mappings, address);
 
 	if (index == mappings->count || mappings->items[index].start > address)
-		return NULL;
+		return nullptr;
 	return &mappings->items[index];
 }
 
@@ -77,12 +77,12 @@ const struct object *process_unopened_file(const struct process *process)
 		    !text_starts(object->path, "/dev/zero"))
 			return object;
 	}
-	return NULL;
+	return nullptr;
 }
 
 bool mapping_bias(const struct mapping *mapping, u64 *bias)
 {
-	struct binary *binary = mapping->object ? object_binary(mapping->object) : NULL;
+	struct binary *binary = mapping->object ? object_binary(mapping->object) : nullptr;
 	struct region code;
 	u64 offset;
 

@@ -12,7 +12,7 @@ struct object {
 	const char *name; /* The last part of the path. */
 };
 
-/* Opens it on first use. NULL if it is unreadable, or no ELF file. */
+/* Opens it on first use. nullptr if it is unreadable, or no ELF file. */
 struct binary *object_binary(struct object *object);
 
 /* An executable mapping. The vDSO has an object too. */
@@ -20,7 +20,7 @@ struct mapping {
 	u64 start;
 	u64 end;
 	u64 offset;	       /* In the file. */
-	struct object *object; /* NULL for anonymous memory. */
+	struct object *object; /* nullptr for anonymous memory. */
 };
 
 struct mappings {
@@ -64,7 +64,7 @@ void mappings_free(struct mappings *mappings);
 
 const struct mapping *process_mapping_at(const struct process *process, u64 address);
 
-/* A file that it maps and that we could not open, or NULL. */
+/* A file that it maps and that we could not open, or nullptr. */
 const struct object *process_unopened_file(const struct process *process);
 
 /* What to add to the addresses of a mapping's binary to get the process's. */

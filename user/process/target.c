@@ -32,12 +32,12 @@ bool target_add_pids(struct target *target, const char *list, struct error *err)
 {
 	static const char separators[] = ", \t\n";
 	scoped_free char *copy = xstrdup(list);
-	char *rest = NULL, *word = strtok_r(copy, separators, &rest);
+	char *rest = nullptr, *word = strtok_r(copy, separators, &rest);
 
 	do {
 		if (!add_pid(target, word ?: list, err))
 			return false;
-	} while ((word = strtok_r(NULL, separators, &rest)));
+	} while ((word = strtok_r(nullptr, separators, &rest)));
 	return true;
 }
 
@@ -62,7 +62,7 @@ bool target_has_name(const struct target *target, const char *comm, const char *
 
 char *target_describe(const struct target *target)
 {
-	char *text = NULL;
+	char *text = nullptr;
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 

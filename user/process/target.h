@@ -23,9 +23,9 @@ static inline bool target_is_narrowed(const struct target *target)
 	return target->cgroup.path || target->name_pattern;
 }
 
-/* A process is part of the target if both hold. `memberships` (cgroup.h) may be NULL. */
+/* A process is part of the target if both hold. `memberships` (cgroup.h) may be nullptr. */
 bool target_has_cgroup(const struct target *target, const char *memberships);
-/* `program` is its executable's file name, or NULL. */
+/* `program` is its executable's file name, or nullptr. */
 bool target_has_name(const struct target *target, const char *comm, const char *program);
 
 /* In words, for a report. The caller frees it. */

@@ -11,10 +11,10 @@
 #include "util/user_file.h"
 #include "util/vec.h"
 
-#define RAW_DEFLATE (-MAX_WBITS)
-#define SYNC_MARKER_BYTES 16 /* More than a flush adds to deflateBound(). */
-#define INFLATE_STEP_BYTES (128 << 10)
-#define PRIVATE_MODE 0600
+constexpr int RAW_DEFLATE = -MAX_WBITS;
+constexpr int SYNC_MARKER_BYTES = 16; /* More than a flush adds to deflateBound(). */
+constexpr int INFLATE_STEP_BYTES = 128 << 10;
+constexpr int PRIVATE_MODE = 0600;
 
 struct chunk_writer {
 	char *path;
@@ -41,7 +41,7 @@ struct chunk_writer *chunk_writer_open(const char *path, struct error *err)
 	int fd = user_file_open(path, PRIVATE_MODE, err);
 
 	if (fd < 0)
-		return NULL;
+		return nullptr;
 
 	struct chunk_writer *writer = xcalloc(1, sizeof(*writer));
 
@@ -141,7 +141,7 @@ static bool check_file_header(FILE *file, const char *name, struct error *err)
 struct chunk_reader *chunk_reader_open(FILE *file, const char *name, struct error *err)
 {
 	if (!check_file_header(file, name, err))
-		return NULL;
+		return nullptr;
 
 	struct chunk_reader *reader = xcalloc(1, sizeof(*reader));
 

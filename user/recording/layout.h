@@ -4,7 +4,7 @@
 #include "events/event.h"
 
 #define RECORDING_MAGIC "\x89PTR\r\n\x1a\n"
-#define RECORDING_VERSION 1
+constexpr int RECORDING_VERSION = 1;
 
 struct file_header {
 	[[gnu::nonstring]] char magic[sizeof(RECORDING_MAGIC) - 1];
@@ -32,4 +32,4 @@ enum {
 };
 
 /* A record's shape is twice its number of fields, plus this if values follow them. */
-#define SHAPE_HAS_VALUES 1
+constexpr int SHAPE_HAS_VALUES = 1;

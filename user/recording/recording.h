@@ -11,7 +11,7 @@ struct recording_writer *recording_create(const char *path, struct stream *strea
 					  struct error *err);
 /* Writes the events so far as a chunk. After a failure, later events are dropped. */
 bool recording_flush(struct recording_writer *writer, struct error *err);
-/* Flushes, and frees the writer even if that fails. Accepts NULL. */
+/* Flushes, and frees the writer even if that fails. Accepts nullptr. */
 bool recording_close(struct recording_writer *writer, struct error *err);
 
 enum recording_state {

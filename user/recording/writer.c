@@ -4,7 +4,7 @@
 #include "recording/recording.h"
 #include "util/bytes.h"
 
-#define CHUNK_TARGET_BYTES (256 << 10)
+constexpr int CHUNK_TARGET_BYTES = 256 << 10;
 
 struct recording_writer {
 	const struct catalog *catalog;
@@ -114,7 +114,7 @@ struct recording_writer *recording_create(const char *path, struct stream *strea
 	struct chunk_writer *chunks = chunk_writer_open(path, err);
 
 	if (!chunks)
-		return NULL;
+		return nullptr;
 
 	struct recording_writer *writer = xcalloc(1, sizeof(*writer));
 

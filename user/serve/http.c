@@ -7,14 +7,14 @@
 #include "serve/render.h"
 #include "util/clock.h"
 
-#define MAX_CONNECTIONS 32
-#define MAX_REQUEST_BYTES (16 * 1024)
-#define IDLE_SECONDS 10
-#define DEFAULT_PROFILE_SECONDS 30
+constexpr int MAX_CONNECTIONS = 32;
+constexpr int MAX_REQUEST_BYTES = 16 * 1024;
+constexpr int IDLE_SECONDS = 10;
+constexpr int DEFAULT_PROFILE_SECONDS = 30;
 /* Samples reach the window at the engine's next tick. */
-#define DELIVERY_NS (300 * NS_PER_MS)
+constexpr u64 DELIVERY_NS = 300 * NS_PER_MS;
 /* Drawing the page holds up the engine, so it is drawn no more often than this. */
-#define PAGE_LIFETIME_NS (2 * NS_PER_S)
+constexpr u64 PAGE_LIFETIME_NS = 2 * NS_PER_S;
 
 #define PLAIN_TEXT "text/plain; charset=utf-8"
 #define BEARER "Bearer "
@@ -132,7 +132,7 @@ static struct waiting *waiting_for(struct http *http, const struct MHD_Connectio
 	vec_each(waiting, &http->waiting)
 		if (waiting->connection == connection)
 			return waiting;
-	return NULL;
+	return nullptr;
 }
 
 static enum MHD_Result serve_profile(struct http *http, struct MHD_Connection *connection)
@@ -154,7 +154,7 @@ static bool is_authorised(const struct http *http, struct MHD_Connection *connec
 {
 	const char *header = MHD_lookup_connection_value(connection, MHD_HEADER_KIND,
 							 MHD_HTTP_HEADER_AUTHORIZATION);
-	char *password = NULL;
+	char *password = nullptr;
 
 	if (header && text_starts(header, BEARER))
 		return listener_accepts_token(http->listener, header + strlen(BEARER));
@@ -210,7 +210,7 @@ struct http *http_start(struct listener *listener, struct http_content content, 
 
 	*http = (struct http){ listener, content };
 	http->daemon = MHD_start_daemon(
-		MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, http,
+		MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, nullptr, nullptr, on_request, http,
 		MHD_OPTION_LISTEN_SOCKET, take_fd(&listener->fd), MHD_OPTION_CONNECTION_LIMIT,
 		MAX_CONNECTIONS, MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)MAX_REQUEST_BYTES,
 		MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_NOTIFY_COMPLETED,
@@ -219,7 +219,7 @@ struct http *http_start(struct listener *listener, struct http_content content, 
 		return http;
 	error_set(err, 0, "cannot start the HTTP server on %s", listener->url);
 	free(http);
-	return NULL;
+	return nullptr;
 }
 
 static void resume_until(struct http *http, u64 time_ns)

@@ -15,7 +15,7 @@ struct http;
 
 /* Takes over the listener's socket. The rest of it must outlive the server. */
 struct http *http_start(struct listener *listener, struct http_content content, struct error *err);
-void http_stop(struct http *http); /* Accepts NULL. */
+void http_stop(struct http *http); /* Accepts nullptr. */
 
 /* Call http_run() whenever this is readable, and a few times a second. */
 int http_fd(const struct http *http);

@@ -4,13 +4,13 @@
 #include <errno.h>
 #include <netdb.h>
 
-#define BACKLOG 64
-#define LEAST_TOKEN_BYTES 16
+constexpr int BACKLOG = 64;
+constexpr int LEAST_TOKEN_BYTES = 16;
 
-/* Cuts "HOST:PORT" or "[HOST]:PORT" in two. Returns the host; the port may be NULL. */
+/* Cuts "HOST:PORT" or "[HOST]:PORT" in two. Returns the host; the port may be nullptr. */
 static char *split_address(char *address, char **port)
 {
-	char *bracket = address[0] == '[' ? strchr(address, ']') : NULL;
+	char *bracket = address[0] == '[' ? strchr(address, ']') : nullptr;
 
 	*port = strrchr(bracket ?: address, ':');
 	if (*port)
@@ -72,12 +72,12 @@ bool listener_open(struct listener *listener, const char *address, const char *t
 					 .ai_socktype = SOCK_STREAM };
 	struct addrinfo *found;
 
-	*listener =
-		(struct listener){ -1, is_loopback(host), .token = token ? xstrdup(token) : NULL };
-	if (!port || !*port || strtoul(port, NULL, 10) > UINT16_MAX ||
+	*listener = (struct listener){ -1, is_loopback(host),
+				       .token = token ? xstrdup(token) : nullptr };
+	if (!port || !*port || strtoul(port, nullptr, 10) > UINT16_MAX ||
 	    getaddrinfo(!strcasecmp(host, "localhost") ? "127.0.0.1"
 			: *host			       ? host
-						       : NULL,
+						       : nullptr,
 			port, &wanted, &found)) {
 		error_set(err, 0, "'%s' is not an address to listen on", address);
 		return error_advise(err, "write it like 127.0.0.1:9747 or [::1]:9747");

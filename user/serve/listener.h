@@ -7,7 +7,7 @@ struct listener {
 	int fd;
 	bool is_loopback;
 	char *url;   /* With the port that was bound. */
-	char *token; /* Or NULL. */
+	char *token; /* Or nullptr. */
 };
 
 /* `address` is ADDR:PORT or [ADDR]:PORT. Any but a loopback address needs a token. */
@@ -17,8 +17,8 @@ void listener_close(struct listener *listener);
 
 /*
  * A web page can make a browser send requests to loopback under the page's own host name, and
- * then read the answers. `host` is the request's Host header, or NULL.
+ * then read the answers. `host` is the request's Host header, or nullptr.
  */
 bool listener_accepts_host(const struct listener *listener, const char *host);
-/* `offered` may be NULL. */
+/* `offered` may be nullptr. */
 bool listener_accepts_token(const struct listener *listener, const char *offered);

@@ -10,8 +10,8 @@
 #include "util/clock.h"
 #include "util/saturating.h"
 
-#define IMBALANCE_PERIOD_NS (10 * NS_PER_S)
-#define IDLE_SERIES_NS (15 * 60 * NS_PER_S)
+constexpr u64 IMBALANCE_PERIOD_NS = 10 * NS_PER_S;
+constexpr u64 IDLE_SERIES_NS = 15 * 60 * NS_PER_S;
 
 #define METRIC_ID(id, ...) id,
 #define METRIC_SPEC(id, name, type, help, ...) { name, METRIC_##type, help, { __VA_ARGS__ } },
@@ -252,7 +252,7 @@ void metrics_write(struct metrics *metrics, FILE *out)
 	if (!metrics->families[PHASE_IMBALANCE].series.count)
 		update_imbalance(metrics);
 	series_of(metrics, OWN_CPU)->value = seconds(clock_read_ns(CLOCK_PROCESS_CPUTIME_ID));
-	series_of(metrics, OWN_MEMORY)->value = strtod(resident_kb ?: "", NULL) * 1024;
+	series_of(metrics, OWN_MEMORY)->value = strtod(resident_kb ?: "", nullptr) * 1024;
 	for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
 		family_write(&metrics->families[metric], out);
 }

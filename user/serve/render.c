@@ -1,6 +1,6 @@
 #include "serve/render.h"
 
-#define WORST_CYCLES 3
+constexpr int WORST_CYCLES = 3;
 
 struct rendering {
 	const struct format *format;

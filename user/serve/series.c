@@ -60,7 +60,7 @@ void family_expire(struct family *family, u64 before_ns)
 /* `phase="f",process="x",` */
 static char *labels_text(const struct family_spec *spec, const struct labels *labels)
 {
-	char *text = NULL;
+	char *text = nullptr;
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 

@@ -3,10 +3,10 @@
 
 #include "util/table.h"
 
-#define MAX_LABELS 3
+constexpr int MAX_LABELS = 3;
 /* Further label values add up under "other". */
-#define MAX_SERIES_A_FAMILY 200
-#define SERIES_BUCKETS 49
+constexpr int MAX_SERIES_A_FAMILY = 200;
+constexpr int SERIES_BUCKETS = 49;
 
 enum metric_type {
 	METRIC_COUNTER,

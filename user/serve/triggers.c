@@ -11,9 +11,9 @@
 #include "util/user_file.h"
 
 /* By then the summaries and samples from around the trigger have arrived. */
-#define AFTERMATH_NS NS_PER_S
+constexpr u64 AFTERMATH_NS = NS_PER_S;
 /* Triggers that follow a recording this closely share the next one. */
-#define REST_NS (10 * NS_PER_S)
+constexpr u64 REST_NS = 10 * NS_PER_S;
 /* The names sort by time. */
 #define NAME_PATTERN "phasetrace-[0-9]*Z.ptr"
 
@@ -21,7 +21,7 @@ struct triggers {
 	struct trigger_settings settings;
 	const struct catalog *catalog;
 	struct window *window;
-	char *reason; /* Of the recording that is pending, or NULL. */
+	char *reason; /* Of the recording that is pending, or nullptr. */
 	u64 due_ns;
 	u64 rested_ns;
 };
@@ -65,7 +65,7 @@ struct triggers *triggers_new(const struct trigger_settings *settings, struct st
 			      struct window *window, struct error *err)
 {
 	if (!user_directory_make(settings->directory, err))
-		return NULL;
+		return nullptr;
 
 	struct triggers *triggers = xmalloc(sizeof(*triggers));
 
@@ -100,7 +100,11 @@ static int is_recording(const struct dirent *entry)
 static void keep_to_budget(const struct trigger_settings *settings)
 {
 	scoped_fd directory = open(settings->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	scoped_free struct dirent **entries = NULL;
+
+	if (directory < 0)
+		return;
+
+	scoped_free struct dirent **entries = nullptr;
 	int count = scandirat(directory, ".", &entries, is_recording, alphasort);
 	u64 bytes = 0;
 	struct stat status;
@@ -154,5 +158,5 @@ char *triggers_write(struct triggers *triggers, struct error *err)
 		return take(path);
 	}
 	unlink(partial);
-	return NULL;
+	return nullptr;
 }

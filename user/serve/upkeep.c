@@ -6,7 +6,7 @@
 
 #include "util/clock.h"
 
-#define PERIOD_NS (30 * NS_PER_S)
+constexpr u64 PERIOD_NS = 30 * NS_PER_S;
 
 struct round {
 	struct upkeep *upkeep;
@@ -19,7 +19,7 @@ static bool is_still_needed(void *context, u32 id)
 {
 	struct round *round = context;
 	const struct def_thread *thread =
-		round->kind == TYPE_THREAD ? catalog_thread(round->catalog, id) : NULL;
+		round->kind == TYPE_THREAD ? catalog_thread(round->catalog, id) : nullptr;
 	u32 pid = catalog_process(round->catalog, thread ? thread->process : id)->pid;
 	bool *was_gone = vec_at(&round->upkeep->was_gone[round->kind], id);
 	bool is_gone = (thread ? tgkill(pid, thread->tid, 0) : kill(pid, 0)) && errno != EPERM;

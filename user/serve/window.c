@@ -8,7 +8,7 @@
 #include "util/files.h"
 #include "util/table.h"
 
-#define SEGMENTS 12
+constexpr int SEGMENTS = 12;
 
 /* A recording in memory. */
 struct segment {
@@ -175,7 +175,7 @@ static void drop_old(struct window *window, u64 now_ns)
 
 bool window_tick(struct window *window, u64 now_ns, struct error *err)
 {
-	const struct segment *open = window->pen.writer ? vec_last(&window->segments) : NULL;
+	const struct segment *open = window->pen.writer ? vec_last(&window->segments) : nullptr;
 
 	if (open && (open->start_ns + window->limits.length_ns / SEGMENTS <= now_ns ||
 		     segment_bytes(open) >= window->limits.bytes / SEGMENTS))

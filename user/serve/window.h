@@ -16,7 +16,7 @@ struct window;
 
 /* Adds itself to the stream's sinks. */
 struct window *window_new(struct stream *stream, struct window_limits limits);
-void window_free(struct window *window); /* Accepts NULL. */
+void window_free(struct window *window); /* Accepts nullptr. */
 
 /* Call it a few times a second. It fails if events could not be kept. */
 bool window_tick(struct window *window, u64 now_ns, struct error *err);
@@ -27,7 +27,7 @@ struct period {
 	u64 since_ns, until_ns;
 };
 
-#define WHOLE_WINDOW ((struct period){ 0, UINT64_MAX })
+constexpr struct period WHOLE_WINDOW = { 0, UINT64_MAX };
 
 /* Emits the events of a period, as far as they are kept, as a whole capture of their own. */
 bool window_replay(struct window *window, struct period period, struct stream *into,

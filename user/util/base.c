@@ -2,7 +2,7 @@
 
 char *vformat_new(const char *format, va_list arguments)
 {
-	char *text = NULL;
+	char *text = nullptr;
 
 	if (vasprintf(&text, format, arguments) < 0)
 		xmalloc_failed(strlen(format));

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -69,7 +68,7 @@ static inline int take_fd(int *fd)
 #define take(pointer)                               \
 	({                                          \
 		typeof(pointer) taken_ = (pointer); \
-		(pointer) = NULL;                   \
+		(pointer) = nullptr;                \
 		taken_;                             \
 	})
 

@@ -4,11 +4,11 @@
 #include "util/vec.h"
 
 /* Streaming formats hand their buffer to the file once it holds this much. */
-#define BYTES_FLUSH_SIZE (256 << 10)
+constexpr int BYTES_FLUSH_SIZE = 256 << 10;
 
-#define BASE128_BITS 7
-#define BASE128_MORE (1 << BASE128_BITS)
-#define BASE128_MAX_SIZE 10
+constexpr int BASE128_BITS = 7;
+constexpr int BASE128_MORE = 1 << BASE128_BITS;
+constexpr int BASE128_MAX_SIZE = 10;
 
 /* A VEC. All zeroes is an empty one. */
 struct bytes {

@@ -4,9 +4,9 @@
 
 #include "util/error.h"
 
-#define NS_PER_US 1000ULL
-#define NS_PER_MS 1000000ULL
-#define NS_PER_S 1000000000ULL
+constexpr u64 NS_PER_US = 1000;
+constexpr u64 NS_PER_MS = 1000000;
+constexpr u64 NS_PER_S = 1000000000;
 
 static inline u64 clock_read_ns(clockid_t clock)
 {

@@ -45,14 +45,14 @@ int open_regular(const char *root, const char *path)
 char *file_read_text(const char *path)
 {
 	scoped_file *file = fopen(path, "re");
-	scoped_free char *text = NULL;
+	scoped_free char *text = nullptr;
 
-	return file && getdelim(&text, &(size_t){ 0 }, '\0', file) >= 0 ? take(text) : NULL;
+	return file && getdelim(&text, &(size_t){ 0 }, '\0', file) >= 0 ? take(text) : nullptr;
 }
 
 u64 file_read_number(const char *path, u64 otherwise)
 {
 	scoped_free char *text = file_read_text(path);
 
-	return text ? strtoull(text, NULL, 10) : otherwise;
+	return text ? strtoull(text, nullptr, 10) : otherwise;
 }

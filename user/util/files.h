@@ -12,7 +12,7 @@ int open_regular(const char *root, const char *path);
 /* A path to the very file that we have open, even if it was deleted. The caller frees it. */
 char *path_of_fd(int fd);
 
-/* All of a small text file, such as one in /proc, or NULL. The caller frees it. */
+/* All of a small text file, such as one in /proc, or nullptr. The caller frees it. */
 char *file_read_text(const char *path);
 /* The decimal number that such a file begins with, or `otherwise` if it cannot be read. */
 u64 file_read_number(const char *path, u64 otherwise);

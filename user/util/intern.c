@@ -2,7 +2,7 @@
 
 #include "util/hash.h"
 
-#define BLOCK_BYTES (64 * 1024)
+constexpr int BLOCK_BYTES = 64 * 1024;
 
 struct intern_slot {
 	u32 hash;

@@ -6,8 +6,8 @@
 
 #include "util/base.h"
 
-#define ANY_CPU (-1)
-#define ANY_THREAD (-1)
+constexpr int ANY_CPU = -1;
+constexpr int ANY_THREAD = -1;
 
 /* Opens an event that belongs to no group. Returns -1 and sets errno on failure. */
 static inline int perf_event_open(const struct perf_event_attr *attributes, int tid, int cpu)

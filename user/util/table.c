@@ -53,11 +53,11 @@ static void grow(struct table *table)
 void *table_find(const struct table *table, const void *key)
 {
 	if (!table->count)
-		return NULL;
+		return nullptr;
 
 	u64 *slot = slot_at(table, probe(table, key, key_hash(table, key)));
 
-	return *slot ? (u8 *)slot + value_offset(table) : NULL;
+	return *slot ? (u8 *)slot + value_offset(table) : nullptr;
 }
 
 void *table_put(struct table *table, const void *key)
@@ -128,5 +128,5 @@ void *table_next(const struct table *table, const void *value)
 	for (; at < table->capacity * size; at += size)
 		if (*(u64 *)(table->slots + at))
 			return table->slots + at + value_offset(table);
-	return NULL;
+	return nullptr;
 }

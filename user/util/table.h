@@ -17,7 +17,7 @@ struct table {
 #define TABLE(key_type, value_type) \
 	((struct table){ .key_size = sizeof(key_type), .value_size = sizeof(value_type) })
 
-/* The value, or NULL. */
+/* The value, or nullptr. */
 void *table_find(const struct table *table, const void *key);
 /* The value, added as zeroes if the key is new. */
 void *table_put(struct table *table, const void *key);
@@ -28,9 +28,9 @@ void table_remove(struct table *table, const void *key);
 void table_free(struct table *table);
 
 const void *table_key(const struct table *table, const void *value);
-/* The value after `value` in no particular order, the first for NULL, and NULL at the end. */
+/* The value after `value` in no particular order, the first for nullptr, and nullptr at the end. */
 void *table_next(const struct table *table, const void *value);
 
 /* The table must not change meanwhile. */
 #define table_each(type, value, table) \
-	for (type *value = table_next((table), NULL); value; value = table_next((table), value))
+	for (type *value = table_next((table), nullptr); value; value = table_next((table), value))

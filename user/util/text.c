@@ -11,13 +11,13 @@ static bool acts_on_terminal(wchar_t c)
 
 char *text_printable(const char *text)
 {
-	static __thread locale_t utf8;
+	static thread_local locale_t utf8;
 	size_t left = strlen(text);
 	char *printable = xmalloc(left * strlen("\\xNN") + 1);
 	char *end = printable;
 
 	if (!utf8)
-		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
 
 	locale_t previous = uselocale(utf8);
 

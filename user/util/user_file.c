@@ -10,7 +10,7 @@ static void give_to_sudo_user(int fd)
 
 	/* Some file systems have no owners to change, and the file is still of use. */
 	if (geteuid() == 0 && uid && gid)
-		(void)!fchown(fd, strtoul(uid, NULL, 10), strtoul(gid, NULL, 10));
+		(void)!fchown(fd, strtoul(uid, nullptr, 10), strtoul(gid, nullptr, 10));
 }
 
 int user_file_open(const char *path, mode_t mode, struct error *err)

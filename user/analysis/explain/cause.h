@@ -1,7 +1,5 @@
 #pragma once
 
-#include <stdbool.h>
-
 #include "wait_kind.h"
 
 /* Where time went. The first are the values of enum wait_kind. */

@@ -5,7 +5,7 @@
 #include "util/clock.h"
 
 /* Stopping every thread takes tens of microseconds when nothing is wrong. */
-#define SLOW_SAFEPOINT_NS NS_PER_MS
+constexpr u64 SLOW_SAFEPOINT_NS = NS_PER_MS;
 
 static bool is_remembered(const struct history *history, const struct stages *stages)
 {
@@ -49,7 +49,7 @@ static void judge_safepoint(struct explanation *explanation, const struct event 
 {
 	const struct event_safepoint *safepoint = &event->safepoint;
 	struct subject *subject =
-		subjects_get(&explanation->subjects, SUBJECT_SAFEPOINTS, "safepoint", NULL);
+		subjects_get(&explanation->subjects, SUBJECT_SAFEPOINTS, "safepoint", nullptr);
 	struct blame blame = {
 		.window = { safepoint->last_thread, event->time_ns,
 			    event->time_ns + safepoint->reach_ns },

@@ -5,18 +5,19 @@
 #include "util/clock.h"
 
 /* The share of a subject's whole time that a cause must have cost. */
-#define LEAST_STAGE_SHARE 0.08
-#define LEAST_CALLS_SHARE 0.01
-#define LEAST_CALLS_CPU_SHARE 0.05 /* Any busy host takes the CPU from a call now and then. */
-#define LEAST_SAFEPOINTS_NS (5 * NS_PER_MS)
+constexpr double LEAST_STAGE_SHARE = 0.08;
+constexpr double LEAST_CALLS_SHARE = 0.01;
+/* Any busy host takes the CPU from a call now and then. */
+constexpr double LEAST_CALLS_CPU_SHARE = 0.05;
+constexpr u64 LEAST_SAFEPOINTS_NS = 5 * NS_PER_MS;
 /* One occasion needs no second if it is this far out. */
-#define OUTLIER_FACTOR 5
-#define OUTLIER_NS (50 * NS_PER_MS)
-#define MAJORITY 0.6
+constexpr int OUTLIER_FACTOR = 5;
+constexpr u64 OUTLIER_NS = 50 * NS_PER_MS;
+constexpr double MAJORITY = 0.6;
 /* Extra running time is split between page faults and work if each has this much of it. */
-#define LEAST_PART 0.3
+constexpr double LEAST_PART = 0.3;
 /* No fault takes less. */
-#define LEAST_FAULT_NS 250
+constexpr int LEAST_FAULT_NS = 250;
 
 static bool is_large(const struct subject *subject, enum cause cause, const struct inquiry *inquiry)
 {

@@ -5,8 +5,8 @@
 #include "analysis/profile.h"
 #include "analysis/worker.h"
 
-#define FINDING_MAX_FUNCTIONS 8
-#define FINDING_LEAST_OCCURRENCES 3
+constexpr int FINDING_MAX_FUNCTIONS = 8;
+constexpr int FINDING_LEAST_OCCURRENCES = 3;
 
 /* Who had the CPU, or ended the wait. */
 struct culprit {

@@ -6,9 +6,9 @@
 #include "util/vec.h"
 
 /* A cycle settles half a minute after its end, and may itself be long. */
-#define KEPT_NS (120 * NS_PER_S)
-#define MAX_REORDER 1024
-#define MAX_MOMENTS_A_THREAD (256 * 1024)
+constexpr u64 KEPT_NS = 120 * NS_PER_S;
+constexpr int MAX_REORDER = 1024;
+constexpr int MAX_MOMENTS_A_THREAD = 256 * 1024;
 
 struct thread_history {
 	VEC(struct moment) moments;

@@ -5,11 +5,11 @@
 #include "util/saturating.h"
 
 /* Without a threshold from the user, a call is slow at this many times the median. */
-#define SLOW_FACTOR 2
+constexpr int SLOW_FACTOR = 2;
 /* A cause has a part in a slow call if it took this much of the extra time. */
-#define LEAST_SHARE 4
+constexpr int LEAST_SHARE = 4;
 /* Summaries come twice a second. */
-#define SUMMARY_DELAY_NS NS_PER_S
+constexpr u64 SUMMARY_DELAY_NS = NS_PER_S;
 
 struct timed_call {
 	struct subject *subject;
@@ -40,10 +40,11 @@ static struct subject *subject_of(struct slow_tail *tail, u32 nest)
 	const struct catalog *catalog = tail->history->catalog;
 	const struct def_phase *phase = catalog_phase(catalog, catalog_nest(catalog, nest)->phase);
 	struct subject *subject = subjects_get(tail->subjects, SUBJECT_CALLS,
-					       catalog_string(catalog, phase->name), NULL);
+					       catalog_string(catalog, phase->name), nullptr);
 
 	subject->nest = subject->nest ?: nest;
-	subject->items_name = phase->items_name ? catalog_string(catalog, phase->items_name) : NULL;
+	subject->items_name =
+		phase->items_name ? catalog_string(catalog, phase->items_name) : nullptr;
 	return subject;
 }
 

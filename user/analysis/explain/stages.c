@@ -5,7 +5,7 @@
 #include "util/clock.h"
 
 /* Leaving a barrier and returning from the phase takes no longer than this. */
-#define AFTERMATH_NS (100 * NS_PER_US)
+constexpr u64 AFTERMATH_NS = 100 * NS_PER_US;
 
 /* All threads' spans of one phase. */
 struct envelope {
@@ -160,11 +160,11 @@ static const struct moment *trailing_wait(const struct history *history, const s
 		if (wait->cause == CAUSE_LOCK)
 			return history_breakdown(history, after).ns[CAUSE_WORK] < AFTERMATH_NS
 				       ? wait
-				       : NULL;
+				       : nullptr;
 		if (wait->cause > CAUSE_LOCK && wait->cause < CAUSE_WORK)
 			break;
 	}
-	return NULL;
+	return nullptr;
 }
 
 /* A barrier inside the phase: a last wait that a working peer ends, or that most workers share. */
@@ -174,7 +174,7 @@ static void trim_trailing_waits(struct stage *stage, const struct history *histo
 	size_t waiting = 0;
 
 	vec_each(lane, &stage->lanes) {
-		waiting += trailing_wait(history, lane) != NULL;
+		waiting += trailing_wait(history, lane) != nullptr;
 		*(u64 *)table_put(&ends_by_tid,
 				  &catalog_thread(history->catalog, lane->window.thread)->tid) =
 			lane->last_end_ns;
@@ -182,7 +182,7 @@ static void trim_trailing_waits(struct stage *stage, const struct history *histo
 	vec_each(lane, &stage->lanes) {
 		const struct moment *wait = trailing_wait(history, lane);
 		const u64 *waker_end_ns =
-			wait ? table_find(&ends_by_tid, &(u64){ wait->other_tid }) : NULL;
+			wait ? table_find(&ends_by_tid, &(u64){ wait->other_tid }) : nullptr;
 
 		if (wait && (2 * waiting > stage->lanes.count ||
 			     (waker_end_ns && *waker_end_ns + AFTERMATH_NS >= wait->end_ns)))

@@ -5,8 +5,8 @@
 #include "util/sorted.h"
 
 /* Workers differ by this much of a stage, and this much time, for no reason worth a name. */
-#define NOISE_SHARE 10
-#define NOISE_NS (20 * NS_PER_US)
+constexpr int NOISE_SHARE = 10;
+constexpr u64 NOISE_NS = 20 * NS_PER_US;
 
 struct trial {
 	const struct stage_context *context;
@@ -80,11 +80,11 @@ static const char *most_grown_phase(const struct trial *trial)
 	return phase ?: trial->stage->name;
 }
 
-/* NULL if it is noise. */
+/* nullptr if it is noise. */
 static struct inquiry *blame(const struct trial *trial, const struct lane *lane, struct blame blame)
 {
 	if (blame.excess_ns < trial->noise_ns)
-		return NULL;
+		return nullptr;
 	blame.worker_id = lane->worker_id;
 	blame.delay_ns = trial->lead_ns;
 

@@ -1,10 +1,10 @@
 #include "analysis/explain/suspects.h"
 
 /* A function sets the slow stacks apart if it has this many times its usual share. */
-#define UNUSUAL_FACTOR 2
+constexpr int UNUSUAL_FACTOR = 2;
 /* Of the excess. */
-#define LEAST_SHARE 0.15
-#define LEAST_USUAL_SAMPLES 5
+constexpr double LEAST_SHARE = 0.15;
+constexpr int LEAST_USUAL_SAMPLES = 5;
 
 /* The time in each function, its callees included. */
 struct function_times {

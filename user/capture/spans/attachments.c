@@ -45,7 +45,7 @@ struct attachments *attachments_new(struct capture *capture, struct probe_sets *
 	void *states = bpf_array_map(capture_bpf(capture)->maps.attachments, err);
 
 	if (!states)
-		return NULL;
+		return nullptr;
 
 	struct attachments *attachments = xcalloc(1, sizeof(*attachments));
 

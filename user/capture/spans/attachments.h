@@ -14,7 +14,7 @@ struct attachments;
 
 struct attachments *attachments_new(struct capture *capture, struct probe_sets *sets,
 				    struct error *err);
-void attachments_free(struct attachments *attachments); /* Accepts NULL. */
+void attachments_free(struct attachments *attachments); /* Accepts nullptr. */
 
 /* Returns whether a file that had no probes in the process now has. */
 bool attachments_update(struct attachments *attachments, struct process *process,

@@ -12,8 +12,8 @@
 #include "util/clock.h"
 #include "util/saturating.h"
 
-#define ROUNDS 5
-#define CALLS_A_ROUND 32
+constexpr int ROUNDS = 5;
+constexpr int CALLS_A_ROUND = 32;
 
 static void (*const functions[PROBE_KINDS])(void) = {
 	[PROBE_EMULATED] = calibrate_emulated,
@@ -39,7 +39,7 @@ static void *time_calls(void *context)
 			call_ns[kind] = MIN(call_ns[kind], each_ns);
 		}
 	}
-	return NULL;
+	return nullptr;
 }
 
 static void add_sites(struct phasetrace_bpf *bpf)
@@ -86,8 +86,8 @@ static bool run_traced(struct phasetrace_bpf *bpf, u32 *call_ns, struct error *e
 	bpf_hash_put(bpf->maps.attachments, &(u32){ 0 }, &state);
 	bpf_hash_put(bpf->maps.processes, &pid, &(struct process_state){ state.process });
 
-	int cause =
-		pthread_create(&thread, NULL, time_calls, call_ns) ?: pthread_join(thread, NULL);
+	int cause = pthread_create(&thread, nullptr, time_calls, call_ns)
+			    ?: pthread_join(thread, nullptr);
 
 	bpf_hash_delete(bpf->maps.processes, &pid);
 	return !cause || error_set(err, cause, "cannot start a thread");

@@ -6,12 +6,12 @@
 #include "util/clock.h"
 
 /* A burst of calls may run up this much debt, so that a short one is measured exactly. */
-#define LOAN_NS (50 * (s64)NS_PER_MS)
-#define SLICE_NS (10 * (s64)NS_PER_MS)
+constexpr s64 LOAN_NS = 50 * (s64)NS_PER_MS;
+constexpr s64 SLICE_NS = 10 * (s64)NS_PER_MS;
 /* However long a process has been frugal, it is never stalled for more than this. */
-#define MAX_CREDIT_NS (200 * (s64)NS_PER_MS)
+constexpr s64 MAX_CREDIT_NS = 200 * (s64)NS_PER_MS;
 /* The share of the budget that the phases which stay in may use. */
-#define STEADY_SHARE 0.25
+constexpr double STEADY_SHARE = 0.25;
 
 struct phase_cost {
 	u32 phase;

@@ -2,7 +2,7 @@
 
 #include "process/objects.h"
 
-#define MAX_SEARCHED_FILES 256
+constexpr int MAX_SEARCHED_FILES = 256;
 
 void searched_files_add(struct searched_files *files, const struct process *process)
 {

@@ -169,8 +169,8 @@ static void place(struct probe_sets *sets, const struct phase_spec *spec,
 }
 
 /*
- * The name for a match, or NULL if an earlier spec, such as a wildcard, times it already. One that
- * asks for more than the earlier one gets a row of its own. The caller frees it.
+ * The name for a match, or nullptr if an earlier spec, such as a wildcard, times it already. One
+ * that asks for more than the earlier one gets a row of its own. The caller frees it.
  */
 static char *claim_name(struct interner *claimed, const struct phase_spec *spec,
 			const struct phase_match *match)
@@ -184,7 +184,7 @@ static char *claim_name(struct interner *claimed, const struct phase_spec *spec,
 	vec_each(planned, &match->plan.sites)
 		if (planned->site.operand_mask & ((1 << OPERAND_RESULT) - 1))
 			return xasprintf("%s (%s)", match->name, spec->text);
-	return NULL;
+	return nullptr;
 }
 
 static void note_limits(struct probe_sets *sets, const struct phase_match *match)
@@ -217,8 +217,9 @@ static bool resolve_all(struct probe_sets *sets, struct binary *binary,
 					/* A function that never returns is still found. */
 					(planned->site.pairing <= PAIR_BY_GOROUTINE) << SITE_EXIT;
 
-			scoped_free char *name =
-				match->plan.sites.count ? claim_name(&claimed, spec, match) : NULL;
+			scoped_free char *name = match->plan.sites.count
+							 ? claim_name(&claimed, spec, match)
+							 : nullptr;
 			u32 phase = name ? add_phase(sets, spec, match, name) : 0;
 
 			if (name && in_subset(sets, cached->subset, phase))
@@ -254,10 +255,10 @@ struct probe_set *probe_sets_get(struct probe_sets *sets, struct object *object,
 				 struct plan_rules rules, struct phase_subset subset)
 {
 	struct file_probes *file = table_put(&sets->files, &object->id);
-	struct cached_set *found = NULL;
+	struct cached_set *found = nullptr;
 
 	if (subset.in_list && !subset.list)
-		return NULL;
+		return nullptr;
 	vec_each(cached, &file->sets)
 		if (plan_rules_allow_alike(&(*cached)->rules, &rules) &&
 		    (*cached)->subset.list == subset.list &&
@@ -267,7 +268,7 @@ struct probe_set *probe_sets_get(struct probe_sets *sets, struct object *object,
 			?: build(sets, object, file,
 				 (struct cached_set){ .rules = rules, .subset = subset });
 	if (!found->set.groups.count)
-		return NULL;
+		return nullptr;
 	found->users++;
 	return &found->set;
 }

@@ -16,18 +16,18 @@ struct probe_sets;
 /* `costs_ns` is what a hit of each enum probe_kind costs. */
 struct probe_sets *probe_sets_new(struct capture *capture, const struct phase_specs *specs,
 				  const u32 *costs_ns);
-void probe_sets_free(struct probe_sets *sets); /* Accepts NULL. */
+void probe_sets_free(struct probe_sets *sets); /* Accepts nullptr. */
 
 /* False where it is already known that no phase is in the file. */
 bool probe_sets_may_match(struct probe_sets *sets, struct object *object);
 
 /*
- * NULL if there is nothing to probe. Equal requests get the same set, until one of its addresses
+ * nullptr if there is nothing to probe. Equal requests get the same set, until one of its addresses
  * is refused. Each is given back with probe_sets_release().
  */
 struct probe_set *probe_sets_get(struct probe_sets *sets, struct object *object,
 				 struct plan_rules rules, struct phase_subset subset);
-void probe_sets_release(struct probe_sets *sets, struct probe_set *set); /* Accepts NULL. */
+void probe_sets_release(struct probe_sets *sets, struct probe_set *set); /* Accepts nullptr. */
 
 /* Later sets avoid this instruction. */
 void probe_sets_refuse(struct probe_sets *sets, struct object *object, u64 address);

@@ -104,7 +104,7 @@ static struct probe_group *group_for(struct probe_set *set, struct phasetrace_bp
 bool site_chains_install(struct site_chains *chains, struct phasetrace_bpf *bpf,
 			 struct probe_set *set, struct error *err)
 {
-	struct probe_group *group = NULL;
+	struct probe_group *group = nullptr;
 
 	vec_sort(chains, compare_sites);
 	if (!check_chains(chains, err))

@@ -12,13 +12,13 @@
 #include "util/clock.h"
 #include "util/table.h"
 
-#define USUAL_BUDGET 0.05
+constexpr double USUAL_BUDGET = 0.05;
 /* A quarter of a second of spans from two busy CPUs. */
-#define SPAN_BUFFER_BYTES (32 << 20)
+constexpr int SPAN_BUFFER_BYTES = 32 << 20;
 /* A shorter call holds neither a sample nor a wait worth explaining. */
-#define LEAST_EXPLAINED_NS (50 * NS_PER_US)
-#define MAX_CONTEXTS (128 * 1024)
-#define MAX_COSTS (64 * 1024)
+constexpr u64 LEAST_EXPLAINED_NS = 50 * NS_PER_US;
+constexpr int MAX_CONTEXTS = 128 * 1024;
+constexpr int MAX_COSTS = 64 * 1024;
 
 struct probed_process {
 	struct process *process;
@@ -230,7 +230,7 @@ static void spans_record(struct source *source, struct thread *thread,
 	}
 
 	struct probed_process *probed =
-		thread ? table_find(&spans->processes, &thread->process->id) : NULL;
+		thread ? table_find(&spans->processes, &thread->process->id) : nullptr;
 
 	if (probed && record->kind == RECORD_OVER_BUDGET) {
 		review_cost(spans, probed);

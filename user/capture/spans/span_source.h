@@ -4,8 +4,8 @@
 #include "capture/source.h"
 #include "probe/syntax/phase_spec.h"
 
-#define BUDGET_DEFAULT 0 /* 5% of a running process, and none for our command. */
-#define BUDGET_NONE (-1)
+constexpr int BUDGET_DEFAULT = 0; /* 5% of a running process, and none for our command. */
+constexpr int BUDGET_NONE = -1;
 
 struct span_settings {
 	const struct phase_specs *phases;
@@ -13,7 +13,7 @@ struct span_settings {
 	double budget;
 	bool send_every_span;
 	bool explains; /* Send the spans that are long enough to be explained. */
-	/* Told of a phase that is not there at the start, but may yet appear. May be NULL. */
+	/* Told of a phase that is not there at the start, but may yet appear. May be nullptr. */
 	void (*on_waiting)(const struct error *missing);
 };
 

@@ -49,9 +49,9 @@ static void emit_split(struct summaries *summaries, const struct event *summary,
 	const size_t first_field = offsetof(struct event_split, runqueue_ns);
 	u64 gained[GAUGES];
 
-	_Static_assert(sizeof(event.split) - offsetof(struct event_split, runqueue_ns) ==
-			       GAUGE_COUNTER * sizeof(u64),
-		       "SPLIT ends in the gauges");
+	static_assert(sizeof(event.split) - offsetof(struct event_split, runqueue_ns) ==
+			      GAUGE_COUNTER * sizeof(u64),
+		      "SPLIT ends in the gauges");
 	for (int i = 0; i < GAUGES; i++)
 		gained[i] = now->gauges.values[i] - before->gauges.values[i];
 	memcpy((u8 *)event.fields + first_field, gained, GAUGE_COUNTER * sizeof(u64));

@@ -7,7 +7,7 @@
 struct summaries;
 
 struct summaries *summaries_new(struct capture *capture);
-void summaries_free(struct summaries *summaries); /* Accepts NULL. */
+void summaries_free(struct summaries *summaries); /* Accepts nullptr. */
 
 /* Emits what the totals have gained. */
 void summaries_collect(struct summaries *summaries, u64 now_ns);

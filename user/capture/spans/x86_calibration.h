@@ -12,4 +12,4 @@ CALIBRATION_FUNCTION(calibrate_stepped, "ret");
 CALIBRATION_FUNCTION(calibrate_return, "ret");
 
 /* How far above the return address sp is at the return trampoline. */
-#define RETURN_ADDRESS_BYTES 8
+constexpr int RETURN_ADDRESS_BYTES = 8;

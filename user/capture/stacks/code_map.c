@@ -2,7 +2,7 @@
 
 #include <bpf/bpf.h>
 
-#define NO_PAGE_COUNT UINT64_MAX
+constexpr u64 NO_PAGE_COUNT = UINT64_MAX;
 
 struct known_file {
 	bool is_elf;
@@ -28,7 +28,7 @@ void code_map_writer_free(struct code_map_writer *writer)
 static struct known_file examine(struct object *object)
 {
 	struct binary *binary = object_binary(object);
-	struct known_file file = { .is_elf = binary != NULL };
+	struct known_file file = { .is_elf = binary != nullptr };
 
 	/* Programs, and libc, which is one too, are never unloaded. */
 	if (!binary || binary_has_interpreter(binary))
@@ -71,7 +71,7 @@ static struct mapped_code describe(const struct code_map_writer *writer,
 {
 	const struct stack_runtime *runtime = runtime_claiming(writer->runtimes, process, mapping);
 	const struct known_file *file =
-		mapping->object ? table_find(&writer->files, &mapping->object->id) : NULL;
+		mapping->object ? table_find(&writer->files, &mapping->object->id) : nullptr;
 	struct mapped_code range = { mapping->start, mapping->end, CODE_GENERATED };
 	u64 bias;
 

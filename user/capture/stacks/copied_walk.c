@@ -4,7 +4,7 @@
 #include "walker_hooks.h"
 
 /* How far above a function that never returns we look for the thread's first frame. */
-#define MAX_WORDS_TO_ENTRY 12
+constexpr int MAX_WORDS_TO_ENTRY = 12;
 
 struct walker {
 	struct copied_walk *copy;

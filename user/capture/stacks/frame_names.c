@@ -8,9 +8,9 @@
 #include "capture/stacks/rule_tables.h"
 #include "util/table.h"
 
-#define MAX_INLINED_FRAMES 64
+constexpr int MAX_INLINED_FRAMES = 64;
 /* libdw takes ten milliseconds or so over this much. */
-#define SLOW_DWARF_BYTES (2 * 1024 * 1024)
+constexpr int SLOW_DWARF_BYTES = 2 * 1024 * 1024;
 #define KERNEL_NAME "[kernel]"
 
 struct frame_run {
@@ -50,8 +50,8 @@ static void *read_kernel_symbols(void *unused)
 void frame_names_expect_kernel(struct frame_names *names)
 {
 	if (!names->kernel && !names->reading_kernel)
-		names->reading_kernel =
-			!pthread_create(&names->kernel_reader, NULL, read_kernel_symbols, NULL);
+		names->reading_kernel = !pthread_create(&names->kernel_reader, nullptr,
+							read_kernel_symbols, nullptr);
 }
 
 static void await_kernel_symbols(struct frame_names *names)
@@ -119,7 +119,7 @@ u32 frame_names_add_kernel(struct frame_names *names, u32 caller, u64 address)
 {
 	await_kernel_symbols(names);
 	if (!names->kernel)
-		names->kernel = read_kernel_symbols(NULL);
+		names->kernel = read_kernel_symbols(nullptr);
 	return add_named(names, caller, FRAME_KERNEL, KERNEL_NAME,
 			 kernel_symbol_at(names->kernel, address) ?: KERNEL_NAME);
 }
@@ -128,7 +128,7 @@ u32 frame_names_add_kernel(struct frame_names *names, u32 caller, u64 address)
 static char *function_name(const struct code_place *place, bool is_elf)
 {
 	const struct symbol *symbol =
-		is_elf ? binary_function_at(place->binary, place->address) : NULL;
+		is_elf ? binary_function_at(place->binary, place->address) : nullptr;
 	u64 offset = place->offset, start, end;
 
 	if (symbol)
@@ -168,11 +168,11 @@ u32 frame_names_add_native(struct frame_names *names, u32 caller, const struct p
 	const struct mapping *mapping = process_mapping_at(process, address);
 
 	if (!mapping)
-		return add_named(names, caller, FRAME_MARKER, NULL, "[unknown]");
+		return add_named(names, caller, FRAME_MARKER, nullptr, "[unknown]");
 	if (!mapping->object) {
 		scoped_free char *name = xasprintf("[anon]+0x%llx", address - mapping->start);
 
-		return add_named(names, caller, FRAME_NATIVE, NULL, name);
+		return add_named(names, caller, FRAME_NATIVE, nullptr, name);
 	}
 
 	struct file_frames *file = table_put(&names->files, &mapping->object->id);
@@ -192,7 +192,7 @@ u32 frame_names_add_native(struct frame_names *names, u32 caller, const struct p
 
 u32 frame_names_add_generated(struct frame_names *names, u32 caller, const char *name)
 {
-	return add_named(names, caller, FRAME_JIT, NULL, name);
+	return add_named(names, caller, FRAME_JIT, nullptr, name);
 }
 
 void frame_names_forget_object(struct frame_names *names, const struct object *object)

@@ -9,7 +9,7 @@
 struct frame_names;
 
 struct frame_names *frame_names_new(struct catalog *catalog);
-void frame_names_free(struct frame_names *names); /* Accepts NULL. */
+void frame_names_free(struct frame_names *names); /* Accepts nullptr. */
 
 /* Starts to read the kernel's symbols, so that the first kernel frame need not wait for that. */
 void frame_names_expect_kernel(struct frame_names *names);

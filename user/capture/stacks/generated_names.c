@@ -96,7 +96,8 @@ static void open_map(struct generating_process *generating)
 	scoped_free char *path = xasprintf("/tmp/perf-%u.map", generating->own_pid);
 	scoped_fd found = syscall(SYS_openat2, generating->root, path, &how, sizeof(how));
 	scoped_free char *found_path = path_of_fd(found);
-	int fd = is_from_earlier_process(found, generating) ? -1 : open_regular(NULL, found_path);
+	int fd =
+		is_from_earlier_process(found, generating) ? -1 : open_regular(nullptr, found_path);
 
 	if (fd < 0)
 		return;
@@ -117,5 +118,5 @@ const char *generated_name_at(struct generated_names *names, const struct proces
 		if (generating->map)
 			perf_map_update(generating->map);
 	}
-	return generating->map ? perf_map_name_at(generating->map, address) : NULL;
+	return generating->map ? perf_map_name_at(generating->map, address) : nullptr;
 }

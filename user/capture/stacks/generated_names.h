@@ -15,6 +15,6 @@ void generated_names_free(struct generated_names *names);
 void generated_names_watch(struct generated_names *names, const struct process *process);
 void generated_names_forget(struct generated_names *names, const struct process *process);
 
-/* The name of code that was running at `time_ns`, or NULL. It lasts until the next call. */
+/* The name of code that was running at `time_ns`, or nullptr. It lasts until the next call. */
 const char *generated_name_at(struct generated_names *names, const struct process *process,
 			      u64 address, u64 time_ns);

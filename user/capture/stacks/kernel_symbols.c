@@ -4,10 +4,10 @@
 #include "util/vec.h"
 
 /* The list has no sizes. Code further than this from a symbol was loaded after we read it. */
-#define MAX_FUNCTION_BYTES (64 * 1024)
+constexpr int MAX_FUNCTION_BYTES = 64 * 1024;
 /* All kernel code lies in the top 2 GiB, so the low half of an address is enough. */
-#define KERNEL_CODE_START 0xffffffff80000000ULL
-#define NO_NAME 0
+constexpr u64 KERNEL_CODE_START = 0xffffffff80000000ULL;
+constexpr int NO_NAME = 0;
 
 struct kernel_symbol {
 	u32 address;
@@ -52,7 +52,7 @@ static void add_line(struct kernel_symbols *symbols, const char *line)
 struct kernel_symbols *kernel_symbols_read(FILE *file)
 {
 	struct kernel_symbols *symbols = xcalloc(1, sizeof(*symbols));
-	scoped_free char *line = NULL;
+	scoped_free char *line = nullptr;
 	size_t capacity = 0;
 
 	vec_push(&symbols->names, '\0');
@@ -77,11 +77,11 @@ const char *kernel_symbol_at(const struct kernel_symbols *symbols, u64 address)
 	size_t passed = count_leading(count, i, symbols->list.items[i].address <= (u32)address);
 
 	if (!passed)
-		return NULL;
+		return nullptr;
 
 	const struct kernel_symbol *symbol = &symbols->list.items[passed - 1];
 
 	if (symbol->name == NO_NAME || (u32)address - symbol->address > MAX_FUNCTION_BYTES)
-		return NULL;
+		return nullptr;
 	return symbols->names.items + symbol->name;
 }

@@ -2,9 +2,9 @@
 
 #include <linux/perf_event.h>
 
-#define CACHE_OPERATION_SHIFT 8
-#define CACHE_RESULT_SHIFT 16
-#define MAX_RAW_DIGITS 16
+constexpr int CACHE_OPERATION_SHIFT = 8;
+constexpr int CACHE_RESULT_SHIFT = 16;
+constexpr int MAX_RAW_DIGITS = 16;
 
 #define SOFTWARE(name, event)                                     \
 	{                                                         \
@@ -82,7 +82,7 @@ static bool parse_raw_event(const char *name, struct perf_event_kind *kind)
 
 	if (!digits || digits > MAX_RAW_DIGITS || name[1 + digits])
 		return false;
-	*kind = (struct perf_event_kind){ PERF_TYPE_RAW, strtoull(name + 1, NULL, 16) };
+	*kind = (struct perf_event_kind){ PERF_TYPE_RAW, strtoull(name + 1, nullptr, 16) };
 	return true;
 }
 

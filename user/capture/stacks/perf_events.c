@@ -11,8 +11,8 @@
 #include "util/perf_event.h"
 
 #define MAX_RATE_PATH "/proc/sys/kernel/perf_event_max_sample_rate"
-#define MAX_THREAD_EVENTS 512
-#define THREAD_LISTING_TRIES 3
+constexpr int MAX_THREAD_EVENTS = 512;
+constexpr int THREAD_LISTING_TRIES = 3;
 
 static struct perf_event_attr attributes_of(const struct perf_events *events)
 {

@@ -6,12 +6,12 @@
 #include "util/table.h"
 #include "util/vec.h"
 
-#define MAX_FILE_BYTES (256 * 1024 * 1024)
-#define MAX_NAME_BYTES 1024
-#define READ_BYTES (64 * 1024)
-#define MIN_SIZE_BITS 8
-#define MAX_SIZE_BITS 31
-#define MAX_ENTRIES_TRIED 512
+constexpr int MAX_FILE_BYTES = 256 * 1024 * 1024;
+constexpr int MAX_NAME_BYTES = 1024;
+constexpr int READ_BYTES = 64 * 1024;
+constexpr int MIN_SIZE_BITS = 8;
+constexpr int MAX_SIZE_BITS = 31;
+constexpr int MAX_ENTRIES_TRIED = 512;
 
 /*
  * Code is replaced, so entries overlap and the last one wins. Each is filed under the cell that
@@ -157,5 +157,5 @@ const char *perf_map_name_at(const struct perf_map *map, u64 address)
 			last = MAX(last, number);
 		}
 	}
-	return last ? map->names.items + map->entries.items[last - 1].name : NULL;
+	return last ? map->names.items + map->entries.items[last - 1].name : nullptr;
 }

@@ -5,7 +5,7 @@
 #include "util/table.h"
 
 /* Code that runs together lies together, so one miss loads this much. */
-#define LOADED_BYTES (64 * 1024)
+constexpr int LOADED_BYTES = 64 * 1024;
 
 struct file_rules {
 	struct unwind_table *table;
@@ -22,7 +22,7 @@ bool code_place_find(const struct mapping *mapping, u64 pc, struct code_place *p
 {
 	*place = (struct code_place){
 		.object = mapping->object,
-		.binary = mapping->object ? object_binary(mapping->object) : NULL,
+		.binary = mapping->object ? object_binary(mapping->object) : nullptr,
 		.offset = pc - mapping->start + mapping->offset,
 	};
 	return place->binary &&
@@ -71,7 +71,7 @@ static void queue_page(struct rule_tables *tables, const struct code_place *plac
 	u64 start = offset - place->offset + place->address;
 	struct unwind_rows rows = unwind_table_rows(file->table, start, start + CODE_PAGE_BYTES);
 	struct rule_part_key key = { place->object->id, offset / CODE_PAGE_BYTES };
-	struct rule_part *part = NULL;
+	struct rule_part *part = nullptr;
 
 	vec_each(row, &rows.list) {
 		if (!part || part->count == RULES_PER_PART) {
@@ -159,7 +159,7 @@ void rule_tables_upload(struct rule_tables *tables, int map)
 
 	/* When the map is full, start afresh: misses bring back what is still in use. */
 	if (count && bpf_map_update_batch(map, tables->queued_keys.items,
-					  tables->queued_parts.items, &count, NULL)) {
+					  tables->queued_parts.items, &count, nullptr)) {
 		table_each(struct file_rules, file, &tables->files)
 			unload(file, map, *(const u32 *)table_key(&tables->files, file));
 	}

@@ -30,7 +30,7 @@ struct stack_runtime {
 	 */
 	u32 (*add_frames)(struct stack_runtime *self, struct process *process, u32 caller,
 			  const u64 *word);
-	/* What its steps need to walk a copy of a stack. NULL if the process is not its own. */
+	/* What its steps need to walk a copy of a stack. nullptr if the process is not its own. */
 	void *(*workspace)(struct stack_runtime *self, const struct process *process);
 	/*
 	 * Follows the walk of a copy, which added the words from `first` on. It read the rest of
@@ -54,10 +54,10 @@ static inline void *runtime_workspace(const struct stack_runtimes *runtimes, enu
 		if ((*runtime)->kind == kind)
 			return (*runtime)->workspace(*runtime, process);
 	}
-	return NULL;
+	return nullptr;
 }
 
-/* NULL if none does. */
+/* nullptr if none does. */
 static inline struct stack_runtime *runtime_claiming(const struct stack_runtimes *runtimes,
 						     const struct process *process,
 						     const struct mapping *mapping)
@@ -66,5 +66,5 @@ static inline struct stack_runtime *runtime_claiming(const struct stack_runtimes
 		if ((*runtime)->claims(*runtime, process, mapping))
 			return *runtime;
 	}
-	return NULL;
+	return nullptr;
 }

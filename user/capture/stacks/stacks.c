@@ -8,14 +8,14 @@
 #include "util/clock.h"
 #include "util/hash.h"
 
-#define KNOWN_STACKS (16 * 1024)
+constexpr int KNOWN_STACKS = 16 * 1024;
 /* Samples this close together would fill the ring with copies while we open a debug file. */
-#define FAST_INTERVAL_NS (25 * NS_PER_MS)
-#define MAX_PRELOADED_CODE_BYTES (16 * 1024 * 1024)
+constexpr u64 FAST_INTERVAL_NS = 25 * NS_PER_MS;
+constexpr int MAX_PRELOADED_CODE_BYTES = 16 * 1024 * 1024;
 /* Leaves room for the marker that a wait adds. */
-#define MAX_NAMED_FRAMES (MAX_STACK_DEPTH - 1)
+constexpr int MAX_NAMED_FRAMES = MAX_STACK_DEPTH - 1;
 /* Fewer words than this cannot stand for that many frames, however much is inlined. */
-#define LEAST_WORDS_TO_CUT 64
+constexpr int LEAST_WORDS_TO_CUT = 64;
 
 /* Most samples repeat earlier ones frame for frame, and then each frame is one look here. */
 struct known_stack {
@@ -120,7 +120,7 @@ static void finish_missed(struct stacks *stacks, struct process *process, struct
 {
 	struct missed_walk *missed = vec_at(&stacks->missed, stacks->record.walker);
 	struct walk_surroundings around = { process, &stacks->runtimes, stacks->tables };
-	const struct mapping *previous = NULL;
+	const struct mapping *previous = nullptr;
 	bool will_stall = false;
 
 	copied_walk_finish(&missed->copy, &around, &stacks->record);
@@ -143,7 +143,7 @@ static void finish_missed(struct stacks *stacks, struct process *process, struct
 	process_code_publish(code, &stacks->code_maps, process);
 }
 
-/* `process` is NULL for a kernel address. */
+/* `process` is nullptr for a kernel address. */
 static u32 add_file_frame(struct stacks *stacks, u32 caller, const struct process *process,
 			  u64 word)
 {
@@ -218,7 +218,7 @@ struct resolved_stack stacks_resolve(struct stacks *stacks, struct thread *threa
 		stack = add_user_frame(stacks, stack, thread->process, word);
 	/* All but the leaf are return addresses. */
 	for (size_t i = record->kernel_frames; i-- > 0;)
-		stack = add_file_frame(stacks, stack, NULL, record->words[i] - (i > 0));
+		stack = add_file_frame(stacks, stack, nullptr, record->words[i] - (i > 0));
 
 	struct resolved_stack resolved = {
 		.stack = stack,

@@ -16,7 +16,7 @@ struct source *stacks_source(struct stacks *stacks);
 /* A source whose programs send stacks calls this from its configure(). */
 void stacks_configure(struct phasetrace_bpf *bpf);
 
-/* Call it once, from record(), for each record_stack of your own kinds. `thread` is not NULL. */
+/* Call it once, from record(), for each record_stack of your own kinds. `thread` is not nullptr. */
 struct resolved_stack stacks_resolve(struct stacks *stacks, struct thread *thread,
 				     const struct record_header *record);
 

@@ -4,10 +4,10 @@
 #include "hotspot/stacks/walk_layout.h"
 #include "util/clock.h"
 
-#define MAX_KNOWN_PLACES (256 * 1024)
-#define MAX_INLINING_DEPTH 128
-#define MAX_PC_TABLE_BYTES (4 << 20)
-#define SCOPE_NUMBERS 3
+constexpr int MAX_KNOWN_PLACES = 256 * 1024;
+constexpr int MAX_INLINING_DEPTH = 128;
+constexpr int MAX_PC_TABLE_BYTES = 4 << 20;
+constexpr int SCOPE_NUMBERS = 3;
 
 /* HotSpot's PcDesc. */
 struct pc_description {

@@ -11,7 +11,7 @@ struct compiled_code;
 struct compiled_code *compiled_code_new(struct vm *vm, const struct blob_layout *layout,
 					struct methods *methods, struct stream *stream,
 					u32 main_thread);
-void compiled_code_free(struct compiled_code *code); /* Accepts NULL. */
+void compiled_code_free(struct compiled_code *code); /* Accepts nullptr. */
 
 /* Reads an nmethod that is about to be in a stack. If it has gone, the record is all it has. */
 void compiled_code_meet(struct compiled_code *code, const struct record_java_method *record);

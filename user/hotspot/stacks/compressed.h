@@ -3,7 +3,7 @@
 
 #include "hotspot/vm.h"
 
-#define UNSIGNED5_BYTES 5
+constexpr int UNSIGNED5_BYTES = 5;
 
 struct compressed {
 	const u8 *at;

@@ -32,7 +32,7 @@ struct exit_hold *exit_hold_new(struct capture *capture, u32 pid, void (*last_lo
 	struct keeper *keeper = keeper_start_for_exit(pid, &err);
 
 	if (!keeper)
-		return NULL;
+		return nullptr;
 
 	struct exit_hold *hold = xmalloc(sizeof(*hold));
 

@@ -9,7 +9,7 @@
 
 struct exit_hold;
 
-/* `last_look` is called once the records are drained. NULL if the process cannot be traced. */
+/* `last_look` is called once the records are drained. nullptr if the process cannot be traced. */
 struct exit_hold *exit_hold_new(struct capture *capture, u32 pid, void (*last_look)(void *context),
 				void *context);
-void exit_hold_free(struct exit_hold *hold); /* Accepts NULL. */
+void exit_hold_free(struct exit_hold *hold); /* Accepts nullptr. */

@@ -4,17 +4,17 @@
 #include "hotspot/stacks/stubs.h"
 #include "util/hash.h"
 
-#define KNOWN_STACKS 8192
-#define METHODS_PER_COLLECT 256
-#define MAX_KNOWN_STUBS (64 * 1024)
+constexpr int KNOWN_STACKS = 8192;
+constexpr int METHODS_PER_COLLECT = 256;
+constexpr int MAX_KNOWN_STUBS = 64 * 1024;
 #define COMPILER_ENTRY "CompileBroker::invoke_compiler_on_method"
 
-_Static_assert((int)WALK_IN_JAVA == STATE_IN_JAVA && (int)WALK_IN_NATIVE == STATE_IN_NATIVE &&
-		       (int)WALK_IN_VM == STATE_IN_VM &&
-		       (int)WALK_APPROXIMATE == SAMPLE_APPROXIMATE &&
-		       (int)WALK_SAFEPOINT_PENDING == SAMPLE_SAFEPOINT_PENDING &&
-		       (int)WALK_VM_WORKER == SAMPLE_VM_WORKER,
-	       "BPF and the schema disagree");
+static_assert((u64)WALK_IN_JAVA == STATE_IN_JAVA && (u64)WALK_IN_NATIVE == STATE_IN_NATIVE &&
+		      (u64)WALK_IN_VM == STATE_IN_VM &&
+		      (u64)WALK_APPROXIMATE == SAMPLE_APPROXIMATE &&
+		      (u64)WALK_SAFEPOINT_PENDING == SAMPLE_SAFEPOINT_PENDING &&
+		      (u64)WALK_VM_WORKER == SAMPLE_VM_WORKER,
+	      "BPF and the schema disagree");
 
 /* Most samples repeat the outer frames of earlier ones. */
 struct known_stack {
@@ -185,7 +185,7 @@ static void name_compilation(struct java_frames *frames, u32 method,
 void java_frames_annotate(struct java_frames *frames, const struct record_stack *record,
 			  struct resolved_stack *resolved)
 {
-	const u64 *first = NULL;
+	const u64 *first = nullptr;
 
 	each_user_frame(word, record)
 		first = word;

@@ -10,7 +10,7 @@ struct java_frames;
 /* Its arguments must outlive it. Events about methods are on `main_thread`. */
 struct java_frames *java_frames_new(struct vm *vm, const struct hotspot_layout *layout,
 				    struct stream *stream, u32 main_thread);
-void java_frames_free(struct java_frames *frames); /* Accepts NULL. */
+void java_frames_free(struct java_frames *frames); /* Accepts nullptr. */
 
 void java_frames_meet(struct java_frames *frames, const struct record_java_method *record);
 

@@ -2,16 +2,16 @@
 
 #include "hotspot/method.h"
 
-#define MAX_STRING_UNITS 1024
-#define MARK_BYTES 8
-#define FIRST_WITH_COMPACT_STRINGS 9
-#define FIRST_WITH_UNALIGNED_ARRAYS 23
-#define FIRST_WITH_ONLY_GENERATIONAL_ZGC 24
+constexpr int MAX_STRING_UNITS = 1024;
+constexpr int MARK_BYTES = 8;
+constexpr int FIRST_WITH_COMPACT_STRINGS = 9;
+constexpr int FIRST_WITH_UNALIGNED_ARRAYS = 23;
+constexpr int FIRST_WITH_ONLY_GENERATIONAL_ZGC = 24;
 
 /* It has been in three places. */
 static u64 compression_setting(const struct vm *vm, const char *name, size_t size)
 {
-	scoped_free char *member = concat("_narrow_oop.", name, NULL);
+	scoped_free char *member = concat("_narrow_oop.", name, nullptr);
 	u64 address = vmstructs_static(vm->structs, "CompressedOops", name) ?:
 		      vmstructs_static(vm->structs, "CompressedOops", member) ?:
 		      vmstructs_static(vm->structs, "Universe", member);
@@ -92,14 +92,14 @@ char *java_string_in(const struct vm *vm, const struct string_layout *layout, u6
 	units = MIN(units, MAX_STRING_UNITS);
 	if (!units || coder > 1 ||
 	    !image_read(image, array + layout->array_start, wide, units << coder))
-		return NULL;
+		return nullptr;
 	for (size_t i = 0; i < units; i++)
 		end = put_unit(end, coder ? wide[i] : ((const u8 *)wide)[i]);
 	*end = 0;
 	/* If either has moved, what we read may have been some other object. */
 	if (string != heap_decode(&layout->heap, image_word(image, field)) ||
 	    array != heap_decode(&layout->heap, image_word(image, string + layout->value)))
-		return NULL;
+		return nullptr;
 	method_text_to_utf8(text);
 	return xstrdup(text);
 }

@@ -22,5 +22,5 @@ struct string_layout {
 /* False without symbols, or before the JVM has loaded String. */
 bool string_layout_read(struct vm *vm, struct string_layout *layout);
 
-/* The String in a field, as UTF-8, or NULL. The caller frees it. */
+/* The String in a field, as UTF-8, or nullptr. The caller frees it. */
 char *java_string_in(const struct vm *vm, const struct string_layout *layout, u64 field);

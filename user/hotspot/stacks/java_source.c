@@ -45,7 +45,7 @@ static struct java_process *find(const struct java_source *source, const struct 
 {
 	struct java_process **java = table_find(&source->processes, &process->id);
 
-	return java ? *java : NULL;
+	return java ? *java : nullptr;
 }
 
 static bool walks_stacks(const struct java_source *source)
@@ -126,7 +126,7 @@ static void *workspace(struct stack_runtime *self, const struct process *process
 	const struct java_process *java = find(source, process);
 
 	if (!java || !java->frames)
-		return NULL;
+		return nullptr;
 	if (!source->walker)
 		source->walker = xcalloc(1, sizeof(*source->walker));
 	source->walker->layout = java->layout;
@@ -241,7 +241,7 @@ static void java_record(struct source *self, struct thread *thread,
 			const struct record_header *record, size_t size)
 {
 	struct java_source *source = (struct java_source *)self;
-	struct java_process *java = thread ? find(source, thread->process) : NULL;
+	struct java_process *java = thread ? find(source, thread->process) : nullptr;
 
 	if (!java)
 		return;

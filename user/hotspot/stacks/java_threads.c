@@ -2,9 +2,9 @@
 
 #include "util/clock.h"
 
-#define MAX_LISTED_THREADS (128 * 1024)
+constexpr int MAX_LISTED_THREADS = 128 * 1024;
 /* The newest thread may be too new to have run. */
-#define THREADS_TRIED 4
+constexpr int THREADS_TRIED = 4;
 
 struct java_threads {
 	struct vm *vm;
@@ -129,11 +129,11 @@ char *java_threads_name(struct java_threads *threads, u32 own_tid, u64 seen_ns)
 	if (reference && !threads->name && string_layout_read(threads->vm, &threads->strings))
 		threads->name = java_field(threads->vm, "java_lang_Thread", "_name_offset");
 	if (!reference || !threads->name)
-		return NULL;
+		return nullptr;
 
 	u64 object = heap_uncolour(&threads->strings.heap, reference);
 	scoped_free char *name =
 		java_string_in(threads->vm, &threads->strings, object + threads->name);
 
-	return reference == reference_to_object(threads, thread) ? take(name) : NULL;
+	return reference == reference_to_object(threads, thread) ? take(name) : nullptr;
 }

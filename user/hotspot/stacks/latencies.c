@@ -1,7 +1,7 @@
 #include "hotspot/stacks/latencies.h"
 
 /* Enough for a minute's wait at the usual rate. */
-#define MAX_WAITING (64 * 1024)
+constexpr int MAX_WAITING = 64 * 1024;
 
 struct latencies {
 	struct stream *stream;

@@ -1,11 +1,11 @@
 #include "hotspot/stacks/method_counters.h"
 
 /* VMStructs leaves out a MethodData's counters. Three more ints lie between them and its mask. */
-#define COUNTERS_TO_INVOKE_MASK 20
-#define COUNTERS_IN_JDK_8_DATA 220
+constexpr int COUNTERS_TO_INVOKE_MASK = 20;
+constexpr int COUNTERS_IN_JDK_8_DATA = 220;
 /* Below the count is a bit that says it has stopped, and until JDK 15 two bits of state. */
-#define FIRST_WITHOUT_STATE_BITS 15
-#define STATE_BITS 2
+constexpr int FIRST_WITHOUT_STATE_BITS = 15;
+constexpr int STATE_BITS = 2;
 
 struct counter_layout counter_layout_read(const struct vm *vm)
 {

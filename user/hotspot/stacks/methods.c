@@ -11,12 +11,12 @@ static u64 method_read(const void *image, u64 address, size_t size)
 
 #include "hotspot_method_identity.h"
 
-#define MAX_KNOWN_METHODS (128 * 1024)
-#define MAX_LINE_TABLE_BYTES (64 * 1024)
-#define ACCESS_NATIVE 0x100
-#define HAS_LINE_TABLE 1
-#define LONG_LINE_STEP 0xff
-#define SHORT_STEP_LINE_BITS 3
+constexpr int MAX_KNOWN_METHODS = 128 * 1024;
+constexpr int MAX_LINE_TABLE_BYTES = 64 * 1024;
+constexpr int ACCESS_NATIVE = 0x100;
+constexpr int HAS_LINE_TABLE = 1;
+constexpr int LONG_LINE_STEP = 0xff;
+constexpr int SHORT_STEP_LINE_BITS = 3;
 
 struct line_start {
 	u16 bci;
@@ -113,7 +113,7 @@ static u32 read_file_name(const struct methods *methods, u64 constant)
 							 methods->file_in_class;
 	u64 index = image_number(image, field, sizeof(u16));
 	u64 symbol = image_word(image, pool + layout->pool_entries + index * sizeof(u64)) & ~1ULL;
-	scoped_free char *name = index ? method_symbol_text(methods->vm, layout, symbol) : NULL;
+	scoped_free char *name = index ? method_symbol_text(methods->vm, layout, symbol) : nullptr;
 
 	return catalog_add_string(methods->stream->catalog, name);
 }

@@ -9,7 +9,7 @@ struct methods;
 /* Events are on `main_thread`. */
 struct methods *methods_new(struct vm *vm, const struct method_layout *layout,
 			    struct stream *stream, u32 main_thread);
-void methods_free(struct methods *methods); /* Accepts NULL. */
+void methods_free(struct methods *methods); /* Accepts nullptr. */
 
 /* A Method, and what method_identity() said of it while it was in use. */
 struct method_key {
@@ -26,7 +26,7 @@ void methods_meet(struct methods *methods, struct method_key key,
 
 bool methods_has_met(const struct methods *methods, struct method_key key);
 
-#define NO_BCI UINT32_MAX
+constexpr u32 NO_BCI = UINT32_MAX;
 
 /*
  * The frame of a place in a method, or 0 if the method went before we saw it. A native method's

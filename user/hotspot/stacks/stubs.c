@@ -1,6 +1,6 @@
 #include "hotspot/stacks/stubs.h"
 
-#define MAX_DESCRIPTIONS 4096
+constexpr int MAX_DESCRIPTIONS = 4096;
 
 /* The words of a StubCodeDesc, which VMStructs leaves out. JDK 8 has one more before the range. */
 enum {
@@ -22,7 +22,7 @@ static const char *routine_at(struct vm *vm, u64 pc)
 	     i++, next = words[NEXT])
 		if (pc >= range[BEGIN] && pc < range[END])
 			return vm_text(vm, words[NAME]);
-	return NULL;
+	return nullptr;
 }
 
 const char *stub_name(struct vm *vm, const struct hotspot_layout *layout, u64 blob, u64 pc)
@@ -33,7 +33,7 @@ const char *stub_name(struct vm *vm, const struct hotspot_layout *layout, u64 bl
 	const char *name = vm_text(vm, image_word(&vm->image, blob + layout->blob.name));
 
 	if (!name)
-		return NULL;
+		return nullptr;
 	if (text_equal(name, "nmethod"))
 		return "static call stub";
 	/* These blobs hold many routines each. */

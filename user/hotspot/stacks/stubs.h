@@ -5,5 +5,5 @@
 
 #include "hotspot_walk.h"
 
-/* NULL if the stub has gone. The name lasts as long as `vm`. */
+/* nullptr if the stub has gone. The name lasts as long as `vm`. */
 const char *stub_name(struct vm *vm, const struct hotspot_layout *layout, u64 blob, u64 pc);

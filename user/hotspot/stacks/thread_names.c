@@ -4,7 +4,7 @@
 #include "util/clock.h"
 
 /* A thread is a Java thread only from some time after its start, if ever. */
-#define MAX_FAILURES 4
+constexpr int MAX_FAILURES = 4;
 
 struct named_thread {
 	u32 own_tid;
@@ -27,7 +27,7 @@ static void look_up(struct thread_names *names, struct java_threads *java, struc
 		    struct named_thread *named, u64 seen_ns)
 {
 	struct stream *stream = capture_stream(names->capture);
-	scoped_free char *text = java ? java_threads_name(java, named->own_tid, seen_ns) : NULL;
+	scoped_free char *text = java ? java_threads_name(java, named->own_tid, seen_ns) : nullptr;
 
 	named->failures = text ? 0 : named->failures + 1;
 	named->is_due = !text;

@@ -12,7 +12,7 @@ struct thread_names {
 struct thread_names thread_names_make(struct capture *capture);
 void thread_names_free(struct thread_names *names);
 
-/* A record of the thread has arrived. `java` is NULL while the JVM is starting. */
+/* A record of the thread has arrived. `java` is nullptr while the JVM is starting. */
 void thread_names_notice(struct thread_names *names, struct java_threads *java,
 			 struct thread *thread, const struct record_header *record);
 

@@ -1,7 +1,7 @@
 #include "hotspot/stacks/unload_count.h"
 
 /* The largest -XX:PerfDataMemorySize. */
-#define MAX_COUNTERS_BYTES (2 << 20)
+constexpr int MAX_COUNTERS_BYTES = 2 << 20;
 
 /* HotSpot's PerfDataEntry, which its name follows. Tools such as jstat rely on this layout. */
 struct counter_header {
@@ -20,7 +20,7 @@ u64 unload_count_find(const struct vm *vm)
 	scoped_free char *counters = xmalloc(size);
 	const char *found = image_read(&vm->image, start, counters, size)
 				    ? memmem(counters, size, name, sizeof(name))
-				    : NULL;
+				    : nullptr;
 	struct counter_header header;
 
 	if (!found)

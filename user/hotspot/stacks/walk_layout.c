@@ -4,12 +4,12 @@
 #include "hotspot/stacks/unload_count.h"
 
 /* The C library keeps pthread_setspecific()'s values this near to the thread pointer. */
-#define THREAD_BLOCK_WORDS 384
+constexpr int THREAD_BLOCK_WORDS = 384;
 /* A JavaThread's JNIEnv follows its anchor and its entry point. */
-#define ANCHOR_TO_JNI_ENVIRONMENT 32
+constexpr int ANCHOR_TO_JNI_ENVIRONMENT = 32;
 /* The return barrier begins with mov N(%r15), %rsp, where N is JavaThread::_cont_entry. */
-#define LOADS_SP_FROM_THREAD 0xa78b49
-#define LOAD_OPCODE_BYTES 3
+constexpr int LOADS_SP_FROM_THREAD = 0xa78b49;
+constexpr int LOAD_OPCODE_BYTES = 3;
 
 struct reading {
 	struct vm *vm;

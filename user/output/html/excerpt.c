@@ -3,17 +3,17 @@
 #include "output/json/report.h"
 #include "output/units.h"
 
-#define MAX_JVM_EVENTS 2000
-#define MAX_WORKERS 4000
-#define MAX_OWNERS 4000
-#define MAX_SLOW_CALLS 200
-#define MAX_SLOW_CALL_FRAMES 6000
+constexpr int MAX_JVM_EVENTS = 2000;
+constexpr int MAX_WORKERS = 4000;
+constexpr int MAX_OWNERS = 4000;
+constexpr int MAX_SLOW_CALLS = 200;
+constexpr int MAX_SLOW_CALL_FRAMES = 6000;
 
 /* Gives a vector items of its own, so that they can be sorted and cut. */
 #define vec_unshare(vec)                                                                           \
 	((vec)->items = (vec)->count ? xmemdup((vec)->items, (vec)->count * sizeof(*(vec)->items), \
 					       (vec)->count * sizeof(*(vec)->items))               \
-				     : NULL)
+				     : nullptr)
 
 static int highest_first(const void *a, const void *b)
 {

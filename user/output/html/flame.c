@@ -3,12 +3,12 @@
 #include "output/names.h"
 #include "util/hash.h"
 
-#define MAX_TREE_BYTES (4 << 20)
-#define NODE_BYTES 16
+constexpr int MAX_TREE_BYTES = 4 << 20;
+constexpr int NODE_BYTES = 16;
 /* With far more bits than rows, few rows share one. */
-#define ROW_COUNTER_WORDS (FLAME_MAX_ROWS / 2)
+constexpr int ROW_COUNTER_WORDS = FLAME_MAX_ROWS / 2;
 /* In place of the name of a node that stands for pruned ones. */
-#define PRUNED UINT32_MAX
+constexpr u32 PRUNED = UINT32_MAX;
 
 struct node_key {
 	u32 parent, name;
@@ -190,9 +190,9 @@ static void prune(struct flame *flame, size_t set_count)
 static void write_kinds(struct json *json, u32 highest)
 {
 	json_array(json, "kinds");
-	json_string(json, NULL, "process");
+	json_string(json, nullptr, "process");
 	for (u32 kind = 1; kind <= highest; kind++)
-		json_string(json, NULL, frame_kind_name(present_value(kind)));
+		json_string(json, nullptr, frame_kind_name(present_value(kind)));
 	json_end(json);
 }
 
@@ -206,10 +206,10 @@ static void write_nodes(struct flame *flame)
 
 	json_array(json, "nodes");
 	vec_each(key, &flame->shown) {
-		json_number(json, NULL, ++written - key->parent);
-		json_number(json, NULL,
+		json_number(json, nullptr, ++written - key->parent);
+		json_number(json, nullptr,
 			    key->name == PRUNED ? 0 : present(page_name(flame->page, key->name)));
-		json_number(json, NULL, key->kind);
+		json_number(json, nullptr, key->kind);
 		highest_kind = MAX(highest_kind, key->kind);
 	}
 	json_end(json);
@@ -249,11 +249,11 @@ void flame_write_rows(struct flame *flame, const char *key, struct flame_samples
 	}
 	json_array(json, key);
 	vec_each(row, &rows) {
-		json_number(json, NULL, row->key.thread);
-		json_number(json, NULL, row->key.nest);
-		json_number(json, NULL, row->key.node);
-		json_number(json, NULL, row->samples);
-		json_number(json, NULL, row->period);
+		json_number(json, nullptr, row->key.thread);
+		json_number(json, nullptr, row->key.nest);
+		json_number(json, nullptr, row->key.node);
+		json_number(json, nullptr, row->samples);
+		json_number(json, nullptr, row->period);
 	}
 	json_end(json);
 }

@@ -7,8 +7,8 @@
 #include "analysis/profile.h"
 #include "output/html/page.h"
 
-#define FLAME_MAX_ROWS 200000
-#define FLAME_ROW_BYTES 32
+constexpr int FLAME_MAX_ROWS = 200000;
+constexpr int FLAME_ROW_BYTES = 32;
 
 struct flame_samples {
 	const struct profile_entry *items;

@@ -2,7 +2,7 @@
 #include "output/diff_report.h"
 #include "output/html/excerpt.h"
 
-#define MAX_DIFF_FUNCTIONS 2000
+constexpr int MAX_DIFF_FUNCTIONS = 2000;
 
 struct html {
 	struct timelines timelines;

@@ -7,14 +7,12 @@
 #include "output/units.h"
 
 #define DATA_MARKER "@DATA@"
-#define MAX_THREADS 20000
+constexpr int MAX_THREADS = 20000;
 
 /* mk/html.mk assembles this from the files in assets/. */
-extern const char page_template[];
-__asm__(".pushsection .rodata\n"
-	"page_template: .incbin \"report.html\"\n"
-	".byte 0\n"
-	".popsection");
+static const char page_template[] = {
+#embed "html/report.html" suffix(, 0)
+};
 
 /* The data stands in a script element, which "</script" would end. JSON has '<' only in strings. */
 static ssize_t write_escaped(void *file, const char *text, size_t size)
@@ -43,7 +41,7 @@ void page_begin(struct page *page, FILE *file, const struct catalog *catalog)
 	if (!page->json.file)
 		xmalloc_failed(BUFSIZ);
 	fwrite(page_template, 1, strstr(page_template, DATA_MARKER) - page_template, file);
-	json_object_line(&page->json, NULL);
+	json_object_line(&page->json, nullptr);
 }
 
 #define place_in(index, list, id)                               \
@@ -87,11 +85,11 @@ static void write_lists(struct page *page)
 
 	json_array(json, "names");
 	vec_each(name, &page->names)
-		json_string(json, NULL, name_or_unknown(page->catalog, *name));
+		json_string(json, nullptr, name_or_unknown(page->catalog, *name));
 	json_end(json);
 	json_array(json, "threads");
 	vec_each(thread, &page->threads) {
-		json_object(json, NULL);
+		json_object(json, nullptr);
 		json_thread_keys(json, page->catalog, *thread);
 		json_end(json);
 	}
@@ -102,7 +100,7 @@ static void write_lists(struct page *page)
 	json_end(json);
 	json_array(json, "pruned");
 	vec_each(sentence, &page->pruned)
-		json_string(json, NULL, *sentence);
+		json_string(json, nullptr, *sentence);
 	json_end(json);
 }
 

@@ -4,8 +4,8 @@
 #include "util/hash.h"
 #include "wait_kind.h"
 
-#define MAX_KEPT_BYTES (5 << 20)
-#define MAX_SLICES 20000
+constexpr int MAX_KEPT_BYTES = 5 << 20;
+constexpr int MAX_SLICES = 20000;
 
 /* About how much of the page each part takes. */
 enum {
@@ -314,11 +314,11 @@ static void write_slices(const struct timeline *timeline, struct page *page)
 		u64 start_ns = MAX(slice->start_ns, timeline->cycle.start_ns);
 		u64 end_ns = MAX(slice->start_ns + slice->duration_ns, start_ns);
 
-		json_number(json, NULL, page_thread(page, slice->thread));
-		json_number(json, NULL, slice->kind);
-		json_number(json, NULL, shown_detail(slice, page));
-		json_number(json, NULL, start_ns - timeline->cycle.start_ns);
-		json_number(json, NULL, end_ns - start_ns);
+		json_number(json, nullptr, page_thread(page, slice->thread));
+		json_number(json, nullptr, slice->kind);
+		json_number(json, nullptr, shown_detail(slice, page));
+		json_number(json, nullptr, start_ns - timeline->cycle.start_ns);
+		json_number(json, nullptr, end_ns - start_ns);
 	}
 	json_end(json);
 }
@@ -327,7 +327,7 @@ void timelines_write(const struct timelines *timelines, struct page *page, struc
 {
 	json_array(&page->json, "timelines");
 	vec_each(item, &timelines->kept) {
-		json_object(&page->json, NULL);
+		json_object(&page->json, nullptr);
 		write_slices(*item, page);
 		json_number(&page->json, "omitted", (*item)->slices_omitted);
 		json_bool(&page->json, "has_waits", (*item)->has_waits);

@@ -4,11 +4,11 @@
 #include "output/jfr/types.h"
 
 /* As in protobuf, except that a ninth byte holds all of the top eight bits. */
-#define JFR_BASE128_BYTES 8
-#define JFR_TOP_SHIFT (JFR_BASE128_BYTES * BASE128_BITS)
+constexpr int JFR_BASE128_BYTES = 8;
+constexpr int JFR_TOP_SHIFT = JFR_BASE128_BYTES * BASE128_BITS;
 
 /* How readers are told that an int has no value. */
-#define JFR_MINUS_ONE 0xffffffffU
+constexpr u32 JFR_MINUS_ONE = 0xffffffffU;
 
 enum {
 	JFR_STRING_NULL = 0,
@@ -26,7 +26,7 @@ static inline void jfr_put_number(struct bytes *out, u64 number)
 	bytes_put_byte(out, number >> JFR_TOP_SHIFT);
 }
 
-/* NULL is Java's null. */
+/* nullptr is Java's null. */
 static inline void jfr_put_string(struct bytes *out, const char *text)
 {
 	bytes_put_byte(out, text ? JFR_STRING_UTF8 : JFR_STRING_NULL);

@@ -27,7 +27,7 @@ void jfr_jvm_free(struct jfr_jvm *jvm)
 
 static union jfr_value text(struct jfr_jvm *jvm, u32 string)
 {
-	return (union jfr_value){ .text = string ? names_text(jvm->names, string) : NULL };
+	return (union jfr_value){ .text = string ? names_text(jvm->names, string) : nullptr };
 }
 
 static union jfr_value thread(struct jfr_jvm *jvm, u32 id)

@@ -2,7 +2,7 @@
 #include "output/jfr/encoding.h"
 #include "util/intern.h"
 
-#define MAX_ATTRIBUTES 4
+constexpr int MAX_ATTRIBUTES = 4;
 
 struct metadata {
 	struct interner strings;
@@ -43,7 +43,7 @@ static struct type_id id_of(enum jfr_type type)
 
 static const char *true_if(bool condition)
 {
-	return condition ? "true" : NULL;
+	return condition ? "true" : nullptr;
 }
 
 static void put_string(struct metadata *metadata, const char *text)
@@ -56,7 +56,7 @@ static void put_element(struct metadata *metadata, struct element element)
 	u32 attribute_count = 0;
 
 	for (int i = 0; i < MAX_ATTRIBUTES; i++)
-		attribute_count += element.attributes[i].value != NULL;
+		attribute_count += element.attributes[i].value != nullptr;
 	put_string(metadata, element.name);
 	jfr_put_number(&metadata->tree, attribute_count);
 	for (int i = 0; i < MAX_ATTRIBUTES; i++) {
@@ -95,7 +95,7 @@ static void put_field(struct metadata *metadata, const struct jfr_field *field)
 		.attributes = { { "name", field->name },
 				{ "class", id.text },
 				{ "constantPool", true_if(jfr_classes[field->type].pooled) },
-				{ "dimension", field->array ? "1" : NULL } },
+				{ "dimension", field->array ? "1" : nullptr } },
 		.child_count = !!field->label + !!field->unit,
 	};
 
@@ -110,7 +110,7 @@ static const char *super_type(const struct jfr_class *class)
 {
 	if (class->annotation)
 		return "java.lang.annotation.Annotation";
-	return class->categories[0] ? "jdk.jfr.Event" : NULL;
+	return class->categories[0] ? "jdk.jfr.Event" : nullptr;
 }
 
 static void put_class(struct metadata *metadata, enum jfr_type type)
@@ -136,7 +136,7 @@ static void put_class(struct metadata *metadata, enum jfr_type type)
 	if (class->categories[0])
 		put_categories(metadata, class->categories);
 	if (class->content_type)
-		put_annotation(metadata, JFR_CONTENT_TYPE, NULL);
+		put_annotation(metadata, JFR_CONTENT_TYPE, nullptr);
 }
 
 void jfr_put_metadata(struct bytes *out)

@@ -5,7 +5,7 @@
 
 /* The JDK's reader fails on a method without a well-formed descriptor. */
 #define NO_DESCRIPTOR "()V"
-#define JAVA_MODIFIER_NATIVE 0x100
+constexpr int JAVA_MODIFIER_NATIVE = 0x100;
 
 /* Those beyond the JDK's own four are async-profiler's, which other tools know. */
 static const char *const frame_types[] = {
@@ -165,24 +165,24 @@ static u32 class_key(struct jfr_pools *pools, u32 symbol)
 	return key;
 }
 
-/* Returns what follows the type at `at`, or NULL if there is no type. */
+/* Returns what follows the type at `at`, or nullptr if there is no type. */
 static const char *skip_type(const char *at)
 {
 	at += strspn(at, "[");
 	if (*at == 'L')
 		at = strchr(at, ';');
 	else if (!*at || !strchr("BCDFIJSVZ", *at))
-		at = NULL;
-	return at ? at + 1 : NULL;
+		at = nullptr;
+	return at ? at + 1 : nullptr;
 }
 
 static bool is_descriptor(const char *text)
 {
-	const char *at = *text == '(' ? text + 1 : NULL;
+	const char *at = *text == '(' ? text + 1 : nullptr;
 
 	while (at && *at != ')')
 		at = skip_type(at);
-	at = at ? skip_type(at + 1) : NULL;
+	at = at ? skip_type(at + 1) : nullptr;
 	return at && !*at;
 }
 
@@ -193,7 +193,7 @@ static struct method method_of(struct jfr_pools *pools, u32 frame_id)
 	const char *descriptor = names_text(pools->names, frame->descriptor);
 	bool java = frame->descriptor ||
 		    (frame->kind >= FRAME_JAVA_INTERPRETED && frame->kind <= FRAME_JAVA_NATIVE);
-	const char *dot = java ? strrchr(name, '.') : NULL;
+	const char *dot = java ? strrchr(name, '.') : nullptr;
 	struct method method = { .modifiers = frame->kind == FRAME_JAVA_NATIVE
 						      ? JAVA_MODIFIER_NATIVE
 						      : 0 };

@@ -77,8 +77,8 @@ struct jfr_field {
 	bool array;
 };
 
-#define JFR_MAX_FIELDS 12
-#define JFR_MAX_CATEGORIES 3
+constexpr int JFR_MAX_FIELDS = 12;
+constexpr int JFR_MAX_CATEGORIES = 3;
 
 struct jfr_class {
 	const char *name;

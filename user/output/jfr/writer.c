@@ -6,11 +6,11 @@
 #include "util/clock.h"
 
 /* Every chunk repeats the stacks that it uses, so large ones make a smaller file. */
-#define CHUNK_TARGET_SIZE (96 << 20)
-#define JFR_MAJOR_VERSION 2
-#define COMPRESSED_INTEGERS 1
-#define METADATA_ID 1
-#define CHECKPOINT_IS_FLUSH 1
+constexpr int CHUNK_TARGET_SIZE = 96 << 20;
+constexpr int JFR_MAJOR_VERSION = 2;
+constexpr int COMPRESSED_INTEGERS = 1;
+constexpr int METADATA_ID = 1;
+constexpr int CHECKPOINT_IS_FLUSH = 1;
 
 struct chunk_header {
 	char magic[sizeof("FLR")];

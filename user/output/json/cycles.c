@@ -25,7 +25,7 @@ void json_spread_keys(struct json *json, const struct spread *spread)
 
 static void write_row(struct json *json, const struct cycle *cycle, const struct cycle_row *row)
 {
-	json_object_line(json, NULL);
+	json_object_line(json, nullptr);
 	json_string(json, "name", row->name);
 	json_string(json, "kind", row_kinds[row->kind]);
 	json_number(json, "depth", row->depth);
@@ -33,7 +33,7 @@ static void write_row(struct json *json, const struct cycle *cycle, const struct
 	json_bool(json, "serial", row->flags & ROW_SERIAL);
 	json_array(json, "workers");
 	for (size_t column = 0; column < cycle_row_width(cycle, row); column++)
-		json_optional(json, NULL, cycle_row_value(row, column));
+		json_optional(json, nullptr, cycle_row_value(row, column));
 	json_end(json);
 	json_spread_keys(json, &row->spread);
 	json_end(json);
@@ -44,7 +44,7 @@ static void write_cycle(struct json *json, const struct analysis *analysis,
 {
 	const struct catalog *catalog = analysis->catalog;
 
-	json_object(json, NULL);
+	json_object(json, nullptr);
 	json_number(json, "id", cycle->id);
 	json_string(json, "name", catalog_string(catalog, cycle->name));
 	json_string_if(json, "cause", catalog_string(catalog, cycle->cause));
@@ -54,7 +54,7 @@ static void write_cycle(struct json *json, const struct analysis *analysis,
 	json_number(json, "duration_ns", cycle->duration_ns);
 	json_array_line(json, "workers");
 	vec_each(worker, &cycle->workers) {
-		json_object(json, NULL);
+		json_object(json, nullptr);
 		json_worker_keys(json, catalog, *worker);
 		json_end(json);
 	}

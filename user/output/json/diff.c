@@ -3,7 +3,7 @@
 #include "output/diff_report.h"
 #include "output/json/report.h"
 
-#define DIFF_VERSION 1
+constexpr int DIFF_VERSION = 1;
 
 static const char *const side_names[SIDES] = { "before", "after" };
 
@@ -56,13 +56,13 @@ void json_diff_keys(struct json *json, const struct diff *diff)
 	}
 	json_array(json, "phases");
 	vec_each(change, &diff->phases)
-		write_change(json, NULL, diff, change);
+		write_change(json, nullptr, diff, change);
 	json_end(json);
 	json_real(json, "scale", diff->scale);
 	write_change(json, "samples", diff, &diff->sampled);
 	json_array(json, "functions");
 	vec_each(change, &diff->functions)
-		write_change(json, NULL, diff, change);
+		write_change(json, nullptr, diff, change);
 	json_end(json);
 }
 
@@ -70,7 +70,7 @@ void json_diff(struct output *output, const struct diff *diff)
 {
 	struct json json = { .file = output->file };
 
-	json_object(&json, NULL);
+	json_object(&json, nullptr);
 	json_diff_keys(&json, diff);
 	json_end(&json);
 }

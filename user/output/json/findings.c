@@ -20,7 +20,7 @@ static void write_finding(struct json *json, const struct catalog *catalog,
 {
 	scoped_free char *sentence = finding_sentence(catalog, finding);
 
-	json_object(json, NULL);
+	json_object(json, nullptr);
 	json_string(json, "phase", finding->phase);
 	json_string_if(json, "cycle", finding->subject->cycle_name ?: "");
 	json_worker_keys(json, catalog, finding->worker);
@@ -34,7 +34,7 @@ static void write_finding(struct json *json, const struct catalog *catalog,
 	json_optional(json, "cpu", finding->cpu);
 	json_array_line(json, "functions");
 	for (u32 i = 0; i < finding->function_count; i++)
-		json_string(json, NULL, catalog_string(catalog, finding->functions[i]));
+		json_string(json, nullptr, catalog_string(catalog, finding->functions[i]));
 	json_end(json);
 	json_string(json, "text", sentence);
 	json_stack(json, "stack", catalog, finding->stack);
@@ -53,7 +53,7 @@ void json_findings(struct json *json, const struct analysis *analysis)
 	finding_remarks(analysis, &remarks);
 	json_array(json, "remarks");
 	vec_each(remark, &remarks)
-		json_string(json, NULL, *remark);
+		json_string(json, nullptr, *remark);
 	json_end(json);
 	sentences_free(&remarks);
 }
@@ -79,7 +79,7 @@ void json_split_keys(struct json *json, const struct run *run, const struct time
 	json_number(json, "migrations", split->migrations);
 	json_array(json, "counters");
 	for (size_t i = 0; i < run->counters.count; i++) {
-		json_object(json, NULL);
+		json_object(json, nullptr);
 		json_string(json, "event", run->counters.items[i]);
 		json_number(json, "count", split->counters[i]);
 		json_end(json);

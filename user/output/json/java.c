@@ -35,7 +35,7 @@ static void place_keys(struct json *json, const struct catalog *catalog,
 static void write_method(struct json *json, const struct catalog *catalog,
 			 const struct java_method *method)
 {
-	json_object_line(json, NULL);
+	json_object_line(json, nullptr);
 	pid_key(json, catalog, method->process);
 	method_keys(json, catalog, method->frame);
 	place_keys(json, catalog, method, method->hottest);
@@ -53,13 +53,13 @@ static void write_method(struct json *json, const struct catalog *catalog,
 static void write_stack(struct json *json, const struct frame_view *view,
 			const struct java_stack *stack)
 {
-	json_object(json, NULL);
+	json_object(json, nullptr);
 	pid_key(json, view->catalog, stack->process);
 	json_number(json, "samples", stack->samples);
 	json_array(json, "frames");
 	for (struct java_cursor cursor = { stack->stack };
 	     java_cursor_next(&cursor, view->catalog);) {
-		json_object_line(json, NULL);
+		json_object_line(json, nullptr);
 		method_keys(json, view->catalog, cursor.place.frame);
 		place_keys(json, view->catalog,
 			   frame_view_method(view, stack->process, cursor.place.frame),
@@ -76,7 +76,7 @@ static void write_tallies(struct json *json, const struct catalog *catalog, cons
 {
 	json_array(json, key);
 	vec_each(tally, &tallies->list) {
-		json_object_line(json, NULL);
+		json_object_line(json, nullptr);
 		pid_key(json, catalog, tally->key.detail);
 		if (id_key)
 			json_number(json, id_key, tally->key.name);
@@ -97,7 +97,7 @@ static void write_latencies(struct json *json, const struct analysis *analysis)
 	json_distribution_keys(json, &samples->safepoint_latencies);
 	json_array(json, "longest");
 	vec_each(leader, &samples->longest_latencies) {
-		json_object(json, NULL);
+		json_object(json, nullptr);
 		json_thread_keys(json, analysis->catalog, leader->event.thread);
 		json_number(json, "start_ns", run_offset_ns(&analysis->run, leader->event.time_ns));
 		json_number(json, "latency_ns", leader->score);
@@ -132,7 +132,7 @@ void json_java(struct json *json, const struct analysis *analysis)
 		write_stack(json, view, stack);
 	json_end(json);
 	write_tallies(json, catalog, "virtual_threads", &samples->virtual_threads, "id");
-	write_tallies(json, catalog, "compiling", &samples->compiling, NULL);
+	write_tallies(json, catalog, "compiling", &samples->compiling, nullptr);
 	write_tallies(json, catalog, "collections", &samples->collections, "gc_id");
 	write_latencies(json, analysis);
 	json_end(json);

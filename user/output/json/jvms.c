@@ -122,7 +122,7 @@ static void write_list(struct json *json, const struct analysis *analysis,
 
 	json_array(json, list->key);
 	for (size_t i = 0; jvms_event(&analysis->jvms, list->kind, i, &event); i++) {
-		json_object_line(json, NULL);
+		json_object_line(json, nullptr);
 		list->keys(json, analysis->catalog, &event);
 		json_number(json, "start_ns", run_offset_ns(&analysis->run, event.time_ns));
 		json_thread_keys(json, analysis->catalog, event.thread);
@@ -134,7 +134,7 @@ static void write_list(struct json *json, const struct analysis *analysis,
 static void write_summary(struct json *json, const struct catalog *catalog,
 			  const struct jvm_summary *jvm)
 {
-	json_object(json, NULL);
+	json_object(json, nullptr);
 	json_number(json, "pid", thread_process(catalog, jvm->thread)->pid);
 	json_number_if(json, "version", jvm->about.version, jvm->about.version);
 	string_key(json, "release", catalog, jvm->about.release);

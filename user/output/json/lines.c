@@ -5,8 +5,8 @@
 #include "util/bytes.h"
 
 /* When the spellings of definitions outgrow this, they are worked out anew. */
-#define MAX_SPELLINGS_SIZE (192 << 20)
-#define MAX_DIGITS 20
+constexpr int MAX_SPELLINGS_SIZE = 192 << 20;
+constexpr int MAX_DIGITS = 20;
 
 /* Where a definition's JSON stands among the spellings. */
 struct piece {
@@ -50,7 +50,7 @@ static struct piece keep_scratch(struct json_lines *lines)
 
 	fflush(lines->scratch);
 	bytes_put(&lines->spellings, lines->scratch_text, lines->scratch_size);
-	rewind(lines->scratch);
+	fseek(lines->scratch, 0, SEEK_SET);
 	return piece_since(lines, start);
 }
 
@@ -64,25 +64,26 @@ static void json_definition(struct json *json, const struct catalog *catalog, en
 			    u32 id)
 {
 	if (type == TYPE_STRING) {
-		json_string(json, NULL, name_or_unknown(catalog, id));
+		json_string(json, nullptr, name_or_unknown(catalog, id));
 	} else if (type == TYPE_PHASE) {
-		json_string(json, NULL, catalog_string(catalog, catalog_phase(catalog, id)->name));
+		json_string(json, nullptr,
+			    catalog_string(catalog, catalog_phase(catalog, id)->name));
 	} else if (type == TYPE_NEST) {
 		json_nest(json, catalog, id);
 	} else if (type == TYPE_FRAME) {
 		const struct def_frame *frame = catalog_frame(catalog, id);
 
-		json_object(json, NULL);
+		json_object(json, nullptr);
 		json_frame_keys(json, catalog, id);
 		json_string_if(json, "descriptor", catalog_string(catalog, frame->descriptor));
 		json_optional(json, "bci", frame->bci);
 		json_end(json);
 	} else if (type == TYPE_THREAD) {
-		json_object(json, NULL);
+		json_object(json, nullptr);
 		json_thread_keys(json, catalog, id);
 		json_end(json);
 	} else {
-		json_number(json, NULL, catalog_process(catalog, id)->pid);
+		json_number(json, nullptr, catalog_process(catalog, id)->pid);
 	}
 }
 
@@ -306,7 +307,7 @@ static void finish(struct output *output)
 	struct json json = { .file = output->file };
 
 	flush(output);
-	json_object_line(&json, NULL);
+	json_object_line(&json, nullptr);
 	json_string(&json, "kind", "quality");
 	json_number(&json, "samples", lines->run.samples);
 	json_number(&json, "samples_lost", lines->run.samples_lost);

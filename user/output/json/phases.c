@@ -19,10 +19,10 @@ static void write_histogram(struct json *json, const struct distribution *durati
 
 		if (!durations->buckets.items[i])
 			continue;
-		json_array(json, NULL);
-		json_number(json, NULL, floor_ns);
-		json_number(json, NULL, floor_ns + histogram_bucket_width(bucket) - 1);
-		json_number(json, NULL, durations->buckets.items[i]);
+		json_array(json, nullptr);
+		json_number(json, nullptr, floor_ns);
+		json_number(json, nullptr, floor_ns + histogram_bucket_width(bucket) - 1);
+		json_number(json, nullptr, durations->buckets.items[i]);
 		json_end(json);
 	}
 	json_end(json);
@@ -31,7 +31,7 @@ static void write_histogram(struct json *json, const struct distribution *durati
 static void write_worker(struct json *json, const struct analysis *analysis,
 			 const struct phase *phase, const struct phase_worker *row)
 {
-	json_object_line(json, NULL);
+	json_object_line(json, nullptr);
 	json_worker_keys(json, analysis->catalog, row->worker);
 	totals_keys(json, &row->totals);
 	json_number_if(json, "max_ns", row->totals.count > row->totals.untimed, row->max_ns);
@@ -43,7 +43,7 @@ static void write_worker(struct json *json, const struct analysis *analysis,
 static void write_phase(struct json *json, const struct analysis *analysis,
 			const struct phase *phase)
 {
-	json_object(json, NULL);
+	json_object(json, nullptr);
 	json_string(json, "name", catalog_string(analysis->catalog, phase->name));
 	totals_keys(json, &phase->totals);
 	json_number(json, "untimed", phase->totals.untimed);
@@ -75,7 +75,7 @@ void json_phases(struct json *json, const struct analysis *analysis)
 
 	json_array(json, "phase_tree");
 	vec_each(node, &phases->tree) {
-		json_object_line(json, NULL);
+		json_object_line(json, nullptr);
 		json_string(
 			json, "name",
 			catalog_string(analysis->catalog, phases->list.items[node->phase].name));

@@ -20,7 +20,7 @@ static void write_process(struct json *json, const struct analysis *analysis,
 	const struct def_process *process = thread_process(catalog, owner->thread);
 	const struct profile_owner *last = vec_last(&analysis->profile.owners);
 
-	json_object(json, NULL);
+	json_object(json, nullptr);
 	json_number_if(json, "pid", owner->thread, process->pid);
 	json_string_if(json, "name", catalog_string(catalog, process->name));
 	json_string_if(json, "host", catalog_string(catalog, process->host));
@@ -29,7 +29,7 @@ static void write_process(struct json *json, const struct analysis *analysis,
 	owner_totals_keys(json, &analysis->run, owner);
 	json_array(json, "threads");
 	for (owner++; owner <= last && owner->outline.depth == OWNER_THREAD; owner++) {
-		json_object_line(json, NULL);
+		json_object_line(json, nullptr);
 		json_thread_keys(json, catalog, owner->thread);
 		owner_totals_keys(json, &analysis->run, owner);
 		json_end(json);
@@ -48,7 +48,7 @@ static void write_functions(struct json *json, const struct analysis *analysis)
 
 	json_array(json, "functions");
 	vec_each(function, &functions) {
-		json_object_line(json, NULL);
+		json_object_line(json, nullptr);
 		json_frame_keys(json, analysis->catalog, function->frame);
 		json_number(json, "self", function->self);
 		json_number(json, "total", function->total);

@@ -2,7 +2,7 @@
 
 #include "output/diff_report.h"
 
-#define REPORT_VERSION 1
+constexpr int REPORT_VERSION = 1;
 
 static void owner_keys(struct json *json, const struct catalog *catalog, u32 process, u32 thread)
 {
@@ -37,7 +37,7 @@ void json_stack(struct json *json, const char *key, const struct catalog *catalo
 {
 	json_array(json, key);
 	for (; stack; stack = catalog_stack(catalog, stack)->caller) {
-		json_object_line(json, NULL);
+		json_object_line(json, nullptr);
 		json_frame_keys(json, catalog, catalog_stack(catalog, stack)->frame);
 		json_end(json);
 	}
@@ -60,7 +60,7 @@ void json_captures(struct json *json, const struct analysis *analysis)
 	vec_each(capture, &analysis->run.captures) {
 		const struct event_capture_begin *begin = &capture->begin;
 
-		json_object(json, NULL);
+		json_object(json, nullptr);
 		json_string_if(json, "target", catalog_string(catalog, begin->target));
 		json_string_if(json, "host", catalog_string(catalog, begin->host));
 		json_string_if(json, "kernel", catalog_string(catalog, begin->kernel));
@@ -85,7 +85,7 @@ static void json_slow_calls(struct json *json, const struct analysis *analysis)
 
 	json_array(json, "slow_calls");
 	vec_each(slow, &analysis->slow_calls.kept) {
-		json_object(json, NULL);
+		json_object(json, nullptr);
 		json_string(json, "phase",
 			    catalog_string(catalog, nest_name(catalog, slow->call.nest)));
 		json_thread_keys(json, catalog, slow->thread);
@@ -93,7 +93,7 @@ static void json_slow_calls(struct json *json, const struct analysis *analysis)
 		json_number(json, "duration_ns", slow->call.duration_ns);
 		json_array_line(json, "arguments");
 		for (u32 i = 0; i < slow->argument_count; i++)
-			json_number(json, NULL, slow->arguments[i]);
+			json_number(json, nullptr, slow->arguments[i]);
 		json_end(json);
 		json_number_if(json, "result", slow->call.flags & SLOW_CALL_HAS_RESULT,
 			       slow->call.result);
@@ -111,7 +111,7 @@ static void json_losses(struct json *json, const struct analysis *analysis)
 		if (owner->outline.depth != OWNER_THREAD ||
 		    !(owner->samples_lost || owner->events_lost))
 			continue;
-		json_object_line(json, NULL);
+		json_object_line(json, nullptr);
 		json_thread_keys(json, analysis->catalog, owner->thread);
 		json_number(json, "samples", owner->samples_lost);
 		json_number(json, "events", owner->events_lost);
@@ -143,7 +143,7 @@ void json_quality(struct json *json, const struct analysis *analysis)
 		    analysis->slow_calls.count - analysis->slow_calls.kept.count);
 	json_array(json, "notes");
 	vec_each(note, &run->notes)
-		json_string(json, NULL, catalog_string(analysis->catalog, *note));
+		json_string(json, nullptr, catalog_string(analysis->catalog, *note));
 	json_end(json);
 	json_end(json);
 }
@@ -164,7 +164,7 @@ static void finish(struct output *output)
 {
 	struct json json = { .file = output->file };
 
-	json_object(&json, NULL);
+	json_object(&json, nullptr);
 	json_report(&json, output->analysis);
 	json_end(&json);
 }

@@ -6,7 +6,7 @@
 #include "events/event.h"
 #include "util/text.h"
 
-#define INDENT 2
+constexpr int INDENT = 2;
 
 static void put(struct json *json, const char *text)
 {

@@ -1,4 +1,4 @@
-/* Writes JSON. `key` is NULL in an array and at the top; it is not escaped. */
+/* Writes JSON. `key` is nullptr in an array and at the top; it is not escaped. */
 #pragma once
 
 #include "util/base.h"

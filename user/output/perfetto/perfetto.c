@@ -49,7 +49,7 @@ static struct slice cycle_slice(struct trace *trace, const struct cycle *cycle)
 static struct slice span_slice(struct trace *trace, const struct event_span *span)
 {
 	return (struct slice){
-		.track = span->merged ? "Merged spans" : NULL,
+		.track = span->merged ? "Merged spans" : nullptr,
 		.category = "span",
 		.name = text(trace, nest_name(trace->catalog, span->nest)),
 		.duration_ns = span->duration_ns,

@@ -58,12 +58,12 @@ struct annotation {
 	const char *text;
 };
 
-#define MAX_ANNOTATIONS 6
+constexpr int MAX_ANNOTATIONS = 6;
 
 struct slice {
 	u32 thread;
 	bool of_process;   /* It stands under the thread's process, or at the top without one. */
-	const char *track; /* A static title. NULL for the thread's own track. */
+	const char *track; /* A static title. nullptr for the thread's own track. */
 	const char *category;
 	const char *name;
 	u64 start_ns, duration_ns;

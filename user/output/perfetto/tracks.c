@@ -31,8 +31,8 @@ enum slice_type {
 	SLICE_INSTANT = 3,
 };
 
-#define MAX_LANES 1024
-#define MAX_STRETCHES 1024
+constexpr int MAX_LANES = 1024;
+constexpr int MAX_STRETCHES = 1024;
 
 struct stretch {
 	u64 start_ns, end_ns;

@@ -2,8 +2,8 @@
 #include "output/text/report.h"
 
 /* A worker is worth naming if it ended last this many times more often than its share. */
-#define STRAGGLER_FACTOR 1.5
-#define STRAGGLER_LEAST_CYCLES 5
+constexpr double STRAGGLER_FACTOR = 1.5;
+constexpr int STRAGGLER_LEAST_CYCLES = 5;
 
 struct cycle_grid {
 	struct grid grid;

@@ -4,10 +4,11 @@
 
 #include "util/text.h"
 
-#define GUTTER 2
-#define COMFORTABLE_NAME_COLUMNS 32
-#define LEAST_NAME_COLUMNS 10
-#define UNLIMITED_WRAP_COLUMNS 160 /* Even in a file, hundreds of workers need several blocks. */
+constexpr int GUTTER = 2;
+constexpr int COMFORTABLE_NAME_COLUMNS = 32;
+constexpr int LEAST_NAME_COLUMNS = 10;
+/* Even in a file, hundreds of workers need several blocks. */
+constexpr int UNLIMITED_WRAP_COLUMNS = 160;
 #define ELLIPSIS "…"
 
 struct grid_cell {
@@ -103,7 +104,7 @@ static void print_cell(struct text_writer *out, const struct grid_column *column
 {
 	size_t columns = text_columns(cell->text);
 	bool left = column->flags & COLUMN_LEFT;
-	scoped_free char *shortened = NULL;
+	scoped_free char *shortened = nullptr;
 
 	if (columns > column->width) {
 		shortened = xasprintf("%.*s" ELLIPSIS,
@@ -123,7 +124,7 @@ static void print_cell(struct text_writer *out, const struct grid_column *column
 	*pending += left ? column->width - columns : 0;
 }
 
-/* Prints the first column and those from `first` to `end`: their titles if `row` is NULL. */
+/* Prints the first column and those from `first` to `end`: their titles if `row` is nullptr. */
 static void print_row(const struct grid *grid, struct text_writer *out, const struct grid_cell *row,
 		      size_t first, size_t end)
 {
@@ -167,7 +168,7 @@ static void print_blocks(const struct grid *grid, struct text_writer *out)
 
 		if (first > 1)
 			text_gap(out);
-		print_row(grid, out, NULL, first, end);
+		print_row(grid, out, nullptr, first, end);
 		for (size_t i = 0; i < grid->cells.count; i += grid->columns.count)
 			print_row(grid, out, &grid->cells.items[i], first, end);
 		first = end;

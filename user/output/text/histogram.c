@@ -3,12 +3,11 @@
 
 #include "output/text/report.h"
 
-#define LEAST_COUNT 5 /* Fewer durations have no shape worth drawing. */
-#define MAX_EVEN_ROWS 12
-#define MAX_EVEN_RATIO 10 /* Of the longest duration to the shortest. */
-#define LEAST_ROW_SHARE                                                           \
-	0.03 /* Of the longest. Narrower rows would only show the buckets' edges. \
-	      */
+constexpr int LEAST_COUNT = 5; /* Fewer durations have no shape worth drawing. */
+constexpr int MAX_EVEN_ROWS = 12;
+constexpr int MAX_EVEN_RATIO = 10; /* Of the longest duration to the shortest. */
+/* Of the longest. Narrower rows would only show the buckets' edges. */
+constexpr double LEAST_ROW_SHARE = 0.03;
 
 struct histogram_row {
 	double from_ns, to_ns;

@@ -1,8 +1,8 @@
 /* The frame view, and what the samples of JVMs were doing. */
 #include "output/text/report.h"
 
-#define STACKS_SHOWN 3
-#define BRIEF_LIST 5
+constexpr int STACKS_SHOWN = 3;
+constexpr int BRIEF_LIST = 5;
 
 static const char *function_of(const struct catalog *catalog, u32 frame)
 {
@@ -203,7 +203,8 @@ void text_java(struct text_writer *out, const struct analysis *analysis)
 			"the bytecodes or instructions. At the top of a compiled frame, the line "
 			"and the inlined methods are those of the next call or safepoint.");
 	print_tallies(out, analysis->catalog, "Virtual threads", &samples->virtual_threads, "Id");
-	print_tallies(out, analysis->catalog, "Methods being compiled", &samples->compiling, NULL);
+	print_tallies(out, analysis->catalog, "Methods being compiled", &samples->compiling,
+		      nullptr);
 	print_tallies(out, analysis->catalog, "Garbage collections", &samples->collections,
 		      "GC id");
 	print_latencies(out, analysis);

@@ -2,11 +2,11 @@
 #include "output/text/report.h"
 
 /* Unless a detail level is asked for, lists are this long and a table has its largest rows. */
-#define BRIEF_LIST 3
-#define BRIEF_ROWS 10
-#define BRIEF_WORKERS 8
+constexpr int BRIEF_LIST = 3;
+constexpr int BRIEF_ROWS = 10;
+constexpr int BRIEF_WORKERS = 8;
 /* Once is how a JIT learns. */
-#define REPEATED 2
+constexpr int REPEATED = 2;
 
 struct page {
 	struct text_writer *out;

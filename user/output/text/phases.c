@@ -1,8 +1,8 @@
 /* The tree of phases, and each one's workers. */
 #include "output/text/report.h"
 
-#define IDLE_PHASES_SHOWN 10
-#define WORKERS_SHOWN 64
+constexpr int IDLE_PHASES_SHOWN = 10;
+constexpr int WORKERS_SHOWN = 64;
 #define ESTIMATE_MARK "~"
 #define TOO_SHORT_MARK "*"
 

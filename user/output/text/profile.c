@@ -2,16 +2,17 @@
 #include "analysis/call_tree.h"
 #include "output/text/report.h"
 
-#define THREADS_SHOWN 8	     /* Of each process, where there are several processes. */
-#define THREADS_SHARE 0.1    /* Of the samples, for one of those to show any. */
-#define LEAST_SHARE 0.01     /* Of the samples, for anything to be shown. */
-#define TREE_LINES_PER_TOP 3 /* A call tree is this many times as long as other lists. */
-#define FEW_SAMPLES 10	     /* With more, a path that was seen once is chance. */
-#define TREE_SHARE 0.05	     /* Of the samples, for a phase to get a call tree. */
-#define MAX_TREE_LEVEL 24
-#define TOP_PER_CHAIN_LINE 4 /* A run of calls without a fork is cut if it is longer than that. */
-#define CHAIN_END_LINES 2    /* Kept at its end. */
-#define LEAK_SHARE 0.02	     /* Of its samples, that it may lose on the way. */
+constexpr int THREADS_SHOWN = 8;      /* Of each process, where there are several processes. */
+constexpr double THREADS_SHARE = 0.1; /* Of the samples, for one of those to show any. */
+constexpr double LEAST_SHARE = 0.01;  /* Of the samples, for anything to be shown. */
+constexpr int TREE_LINES_PER_TOP = 3; /* A call tree is this many times as long as other lists. */
+constexpr int FEW_SAMPLES = 10;	      /* With more, a path that was seen once is chance. */
+constexpr double TREE_SHARE = 0.05;   /* Of the samples, for a phase to get a call tree. */
+constexpr int MAX_TREE_LEVEL = 24;
+/* A run of calls without a fork is cut if it is longer than that. */
+constexpr int TOP_PER_CHAIN_LINE = 4;
+constexpr int CHAIN_END_LINES = 2;  /* Kept at its end. */
+constexpr double LEAK_SHARE = 0.02; /* Of its samples, that it may lose on the way. */
 
 static char *owner_label(const struct profile *profile, const struct profile_owner *owner,
 			 bool with_host)
@@ -48,7 +49,7 @@ static const struct profile_owner *next_sibling(const struct profile *profile,
 	while (++owner <= vec_last(&profile->owners) && owner->outline.depth >= depth)
 		if (owner->outline.depth == depth)
 			return owner;
-	return NULL;
+	return nullptr;
 }
 
 /* Adds `first` and its siblings, each with what it holds. A lone thread is its process. */
@@ -239,7 +240,7 @@ static void print_tree(struct text_writer *out, const struct call_tree *tree)
 	grid_column(&grid, "Calls", COLUMN_NAME);
 	vec_each(line, &lines.list) {
 		const struct tree_line *parent =
-			line->parent ? &lines.list.items[line->parent - 1] : NULL;
+			line->parent ? &lines.list.items[line->parent - 1] : nullptr;
 		bool forks = parent && (parent->children > 1 || !parent->parent);
 
 		line->level = parent ? parent->level + forks : 0;

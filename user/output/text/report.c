@@ -65,7 +65,7 @@ static void print_interval(struct text_writer *out, const struct text_report *re
 /* Replaces the terminal's contents with as much of the interval as fits. */
 static void redraw_interval(struct text_report *report, u64 end_ns)
 {
-	scoped_free char *page = NULL;
+	scoped_free char *page = nullptr;
 	size_t size = 0;
 	struct text_writer out = { open_memstream(&page, &size), report->out.options };
 

@@ -2,7 +2,7 @@
 #include "output/text/report.h"
 #include "util/clock.h"
 
-#define LOSERS_SHOWN 5
+constexpr int LOSERS_SHOWN = 5;
 
 static void print_capture(struct text_writer *out, const struct catalog *catalog,
 			  const struct run_capture *capture)

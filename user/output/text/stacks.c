@@ -1,7 +1,7 @@
 /* Names of threads and frames, stacks, and the slow calls that show them. */
 #include "output/text/report.h"
 
-#define SHORT_CONTAINER_ID 12 /* As `docker ps` shows it. */
+constexpr int SHORT_CONTAINER_ID = 12; /* As `docker ps` shows it. */
 
 char *thread_label(const struct catalog *catalog, u32 thread)
 {
@@ -89,7 +89,7 @@ void text_slow_call(struct text_writer *out, const struct analysis *analysis,
 
 	for (u32 i = 0; i < slow->argument_count; i++)
 		arguments = reconcat(arguments, arguments, i ? ", " : "",
-				     register_text(slow->arguments[i]).text, NULL);
+				     register_text(slow->arguments[i]).text, nullptr);
 	text_heading(out, "Slow call at %s: %s took %s on %s",
 		     offset_text(run_offset_ns(&analysis->run, slow->time_ns)).text,
 		     catalog_string(catalog, nest_name(catalog, slow->call.nest)),

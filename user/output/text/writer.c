@@ -8,7 +8,7 @@
 #include "util/text.h"
 
 #define ERASE_LINE "\033[K"
-#define LEAST_WRAP_COLUMNS 8
+constexpr int LEAST_WRAP_COLUMNS = 8;
 
 static const char *const style_codes[] = {
 	[STYLE_BOLD] = "1",	[STYLE_DIM] = "2",  [STYLE_ACCENT] = "36",
@@ -25,7 +25,7 @@ static size_t measure_character(const char *printable, size_t *columns)
 		++*columns;
 		return 1;
 	}
-	utf8 = utf8 ?: newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+	utf8 = utf8 ?: newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
 
 	locale_t previous = uselocale(utf8);
 	int size = mbtowc(&character, printable, MB_CUR_MAX);

@@ -20,7 +20,7 @@ struct text_writer {
 	bool begun; /* Something has been printed. */
 };
 
-#define TEXT_INDENT 2
+constexpr int TEXT_INDENT = 2;
 
 /* A blank line, unless nothing has been printed. */
 void text_gap(struct text_writer *out);

@@ -12,13 +12,13 @@
 #include "util/perf_event.h"
 
 /* Neither is in the headers of Linux 6.1. */
-#define ATTACH_UPROBE_MULTI 48
-#define KERNEL_ENOTSUPP 524
+constexpr int ATTACH_UPROBE_MULTI = 48;
+constexpr int KERNEL_ENOTSUPP = 524;
 
 #define UPROBE_PMU_TYPE_PATH "/sys/bus/event_source/devices/uprobe/type"
 /* The uprobe PMU's `config`, as its format directory in sysfs gives it. */
-#define PERF_UPROBE_RETURN 1
-#define PERF_UPROBE_SEMAPHORE_SHIFT 32
+constexpr int PERF_UPROBE_RETURN = 1;
+constexpr int PERF_UPROBE_SEMAPHORE_SHIFT = 32;
 
 /* union bpf_attr, for BPF_LINK_CREATE with ATTACH_UPROBE_MULTI. */
 struct multi_link_attributes {
@@ -47,7 +47,7 @@ bool kernel_has_uprobe_multi(void)
 	const struct bpf_insn return_zero[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
 						{ .code = BPF_JMP | BPF_EXIT } };
 	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = ATTACH_UPROBE_MULTI);
-	scoped_fd program = bpf_prog_load(BPF_PROG_TYPE_KPROBE, NULL, "GPL", return_zero,
+	scoped_fd program = bpf_prog_load(BPF_PROG_TYPE_KPROBE, nullptr, "GPL", return_zero,
 					  ARRAY_SIZE(return_zero), &options);
 	struct multi_link_attributes attributes = {
 		.program_fd = program, .path = "/", .offsets = &(u64){ 0 }, .count = 1

@@ -32,7 +32,7 @@ struct attacher;
 
 /* Call before the object is loaded: how a program attaches is fixed then. */
 struct attacher *attacher_new(struct bpf_object *object);
-/* Waits until every probe that was removed is gone. Accepts NULL. */
+/* Waits until every probe that was removed is gone. Accepts nullptr. */
 void attacher_free(struct attacher *attacher);
 
 /*

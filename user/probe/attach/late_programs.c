@@ -34,7 +34,7 @@ void late_programs_free(struct late_programs *late)
 
 static bool share_maps(struct bpf_object *copy, struct bpf_object *original)
 {
-	struct bpf_map *map, *original_map = NULL;
+	struct bpf_map *map, *original_map = nullptr;
 
 	bpf_object__for_each_map(map, copy) {
 		original_map = bpf_object__next_map(original, original_map);

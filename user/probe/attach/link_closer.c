@@ -4,8 +4,8 @@
 
 #include "util/vec.h"
 
-#define MAX_THREADS 64
-#define MAX_BACKLOG 256
+constexpr int MAX_THREADS = 64;
+constexpr int MAX_BACKLOG = 256;
 
 struct link_closer {
 	pthread_mutex_t lock;
@@ -46,7 +46,7 @@ static void *close_queued(void *context)
 		pthread_cond_signal(&closer->closed);
 	}
 	pthread_mutex_unlock(&closer->lock);
-	return NULL;
+	return nullptr;
 }
 
 void link_closer_close(struct link_closer *closer, int link)
@@ -55,7 +55,7 @@ void link_closer_close(struct link_closer *closer, int link)
 
 	pthread_mutex_lock(&closer->lock);
 	if (closer->open_links >= closer->threads.count && closer->threads.count < MAX_THREADS &&
-	    !pthread_create(&thread, NULL, close_queued, closer))
+	    !pthread_create(&thread, nullptr, close_queued, closer))
 		vec_push(&closer->threads, thread);
 	if (closer->threads.count) {
 		vec_push(&closer->queue, link);
@@ -92,7 +92,7 @@ void link_closer_free(struct link_closer *closer)
 	pthread_cond_broadcast(&closer->queued);
 	pthread_mutex_unlock(&closer->lock);
 	vec_each(thread, &closer->threads)
-		pthread_join(*thread, NULL);
+		pthread_join(*thread, nullptr);
 	vec_free(&closer->threads);
 	vec_free(&closer->queue);
 	free(closer);

@@ -3,8 +3,8 @@
 #include "probe/plan/foreign_jumps.h"
 
 /* Planning must stay quick for thousands of functions. */
-#define MAX_CALL_SITES 32
-#define MAX_CALLER_INSTRUCTIONS 20000
+constexpr int MAX_CALL_SITES = 32;
+constexpr int MAX_CALLER_INSTRUCTIONS = 20000;
 
 /* Where other paths join, a probe would trap code that never calls the function. */
 static u32 only_successor(const struct placement *caller, const struct flow_node *node)

@@ -33,14 +33,14 @@ u64 callee_stub_slot(struct binary *binary, u64 address)
 const char *callee_name(struct binary *binary, const struct instruction *instruction)
 {
 	u64 target = instruction->target;
-	const struct symbol *symbol = target ? binary_function_at(binary, target) : NULL;
+	const struct symbol *symbol = target ? binary_function_at(binary, target) : nullptr;
 
 	if (symbol && symbol->kind != SYMBOL_STUB)
 		return symbol->address == target ? symbol->name : "";
 
 	u64 slot = target ? callee_stub_slot(binary, target) : slot_of(instruction);
 
-	return (slot ? binary_slot_symbol(binary, slot) : NULL) ?: "";
+	return (slot ? binary_slot_symbol(binary, slot) : nullptr) ?: "";
 }
 
 bool callee_grows_stack(const char *name)

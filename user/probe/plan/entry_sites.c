@@ -5,7 +5,7 @@
 #include "probe/plan/site_motion.h"
 
 /* Only assembly jumps into the middle of a function, and then from the same source file. */
-#define NEIGHBOURHOOD_BYTES 8192
+constexpr int NEIGHBOURHOOD_BYTES = 8192;
 
 /* Whether other functions run code in (entry, last], as mempcpy does in memcpy. */
 static bool is_shared(const struct flow_graph *graph, u64 last)

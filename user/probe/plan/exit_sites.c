@@ -7,9 +7,9 @@
 #include "probe/plan/site_motion.h"
 #include "probe/plan/trampoline.h"
 
-#define NOT_IN_TAIL 0
+constexpr int NOT_IN_TAIL = 0;
 /* Keeps sites on paths that seem never to run from looking free. */
-#define MIN_RUNS 1e-6
+constexpr double MIN_RUNS = 1e-6;
 
 struct tail_node {
 	u32 node;
@@ -36,7 +36,7 @@ static struct tail_node *tail_node(const struct tail *tail, u32 index)
 {
 	u32 number = tail->number_of[index];
 
-	return number == NOT_IN_TAIL ? NULL : &tail->nodes.items[number - 1];
+	return number == NOT_IN_TAIL ? nullptr : &tail->nodes.items[number - 1];
 }
 
 static void add_to_tail(struct tail *tail, u32 index, u32 length, const struct site *site)
@@ -106,7 +106,7 @@ static bool may_end_before(const struct tail *tail, const struct instruction *in
 static void extend_tail(struct tail *tail, u32 index)
 {
 	const struct instruction *instruction = &flow_node(tail->graph, index)->instruction;
-	const struct tail_node *first = NULL;
+	const struct tail_node *first = nullptr;
 	u32 length = 0;
 
 	flow_each_out(edge, tail->graph, index) {

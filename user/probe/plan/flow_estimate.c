@@ -1,7 +1,7 @@
 #include "probe/plan/flow_estimate.h"
 
 /* The weight of a path that compilers took for unlikely, or that only an exception takes. */
-#define RARE 0.01
+constexpr double RARE = 0.01;
 
 struct visit {
 	u32 node;

@@ -1,11 +1,13 @@
 #include "probe/plan/flow_graph.h"
 
+#include <stdckdint.h>
+
 #include "probe/plan/callees.h"
 #include "probe/plan/x86_jump_table.h"
 
 /* Instructions that a compiler may schedule between an epilogue and its tail call. */
-#define MAX_EPILOGUE_GAP 8
-#define MAX_TABLE_EDGES 1000000
+constexpr int MAX_EPILOGUE_GAP = 8;
+constexpr int MAX_TABLE_EDGES = 1000000;
 
 struct arrival {
 	u32 from;
@@ -46,7 +48,7 @@ static s32 height_after(const struct flow_node *node, enum reg reg, s32 before)
 	s32 base = move->from == REG_SP ? node->height : node->bp_height;
 	s32 height;
 
-	if (base == HEIGHT_UNKNOWN || __builtin_sub_overflow(base, move->addend, &height))
+	if (base == HEIGHT_UNKNOWN || ckd_sub(&height, base, move->addend))
 		return HEIGHT_UNKNOWN;
 	return height;
 }
@@ -65,7 +67,7 @@ static u32 part_for(struct builder *builder, const struct arrival *arrival)
 {
 	struct flow_graph *graph = builder->graph;
 	const struct flow_node *from =
-		arrival->from == NO_NODE ? NULL : flow_node(graph, arrival->from);
+		arrival->from == NO_NODE ? nullptr : flow_node(graph, arrival->from);
 	struct flow_part part = {};
 
 	if (from && part_holds(flow_part_of(graph, arrival->from), arrival->address))
@@ -381,5 +383,5 @@ const struct flow_node *flow_node_over(const struct flow_graph *graph, u64 addre
 		if (index && instruction_end(&flow_node(graph, *index)->instruction) > address)
 			return flow_node(graph, *index);
 	}
-	return NULL;
+	return nullptr;
 }

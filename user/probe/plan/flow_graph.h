@@ -12,9 +12,9 @@
 #include "util/table.h"
 #include "util/vec.h"
 
-#define NO_NODE UINT32_MAX
-#define ENTRY_NODE 0
-#define HEIGHT_UNKNOWN INT32_MIN
+constexpr u32 NO_NODE = UINT32_MAX;
+constexpr int ENTRY_NODE = 0;
+constexpr int HEIGHT_UNKNOWN = INT32_MIN;
 
 enum departure {
 	DEPARTURE_NONE,
@@ -91,7 +91,7 @@ void flow_graph_free(struct flow_graph *graph);
 
 const struct listing *flow_listing(const struct flow_graph *graph, u32 part);
 
-/* The node that begins before this address and covers it, or NULL. */
+/* The node that begins before this address and covers it, or nullptr. */
 const struct flow_node *flow_node_over(const struct flow_graph *graph, u64 address);
 
 static inline bool flow_graph_has(const struct flow_graph *graph, u64 address)

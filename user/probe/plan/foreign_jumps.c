@@ -3,11 +3,11 @@
 #include "util/saturating.h"
 
 /* Bytes that only look like a jump are rare, and slow to rule out. */
-#define MAX_LOOKALIKES 16
-#define SHORT_JUMP_REACH 130
+constexpr int MAX_LOOKALIKES = 16;
+constexpr int SHORT_JUMP_REACH = 130;
 /* Room for padding, and for the start-up code that has neither FDE nor size. */
-#define MAX_GAP_BYTES 512
-#define MAX_NEIGHBOUR_BYTES (64 << 10)
+constexpr int MAX_GAP_BYTES = 512;
+constexpr int MAX_NEIGHBOUR_BYTES = 64 << 10;
 
 /* Whether bytes that look like a jump are, or may be, one that is not in the graph. */
 static bool is_foreign_jump(const struct flow_graph *graph, u64 address)

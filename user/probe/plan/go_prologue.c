@@ -2,9 +2,9 @@
 
 #include "probe/plan/callees.h"
 
-#define MAX_PROLOGUE_INSTRUCTIONS 16
+constexpr int MAX_PROLOGUE_INSTRUCTIONS = 16;
 /* Before it grows the stack, a function saves up to 24 argument registers. */
-#define MAX_SPILL_INSTRUCTIONS 48
+constexpr int MAX_SPILL_INSTRUCTIONS = 48;
 
 static bool grows_stack(struct binary *binary, u64 address)
 {

@@ -2,7 +2,7 @@
 
 #include "probe/plan/x86_instruction.h"
 
-#define MAX_LISTED_BYTES (4 << 20)
+constexpr int MAX_LISTED_BYTES = 4 << 20;
 
 bool listing_read(struct listing *listing, struct binary *binary, u64 address)
 {

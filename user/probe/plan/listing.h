@@ -6,7 +6,7 @@
 struct listing {
 	u64 start;
 	u64 end;
-	/* One for each byte. NULL if they are not all instructions, and so may hold data. */
+	/* One for each byte. nullptr if they are not all instructions, and so may hold data. */
 	bool *begins;
 };
 

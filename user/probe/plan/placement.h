@@ -8,7 +8,7 @@
  * How many quick instructions a span may leave out at each end. Together they take a small
  * fraction of the time of one probe.
  */
-#define MAX_SKIPPED 32
+constexpr int MAX_SKIPPED = 32;
 
 struct placement {
 	const struct flow_graph *graph;

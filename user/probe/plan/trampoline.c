@@ -5,8 +5,8 @@
 /*
  * How many instructions of callees are read. Planning must stay quick for thousands of functions.
  */
-#define RECURSION_BUDGET 400
-#define CLOSURE_BUDGET 2000
+constexpr int RECURSION_BUDGET = 400;
+constexpr int CLOSURE_BUDGET = 2000;
 
 /* A search through the functions that a function calls. */
 struct call_search {

@@ -2,7 +2,7 @@
 
 #include "binary/x86_decode.h"
 
-#define REGISTER_BITS 0x07
+constexpr int REGISTER_BITS = 0x07;
 
 /* The general register that contains this one, or REG_NONE. */
 static enum reg reg_of(ZydisRegister reg)
@@ -269,7 +269,7 @@ static void note_values(struct instruction *instruction, const struct decoded *d
 		break;
 	case ZYDIS_MNEMONIC_MOV:
 		instruction->source = whole_register(&decoded->operands[1]);
-		__attribute__((fallthrough));
+		[[fallthrough]];
 	default:
 		if (first && decoded->head.operand_count_visible == 2)
 			note_arithmetic(instruction, decoded, first);
@@ -310,7 +310,7 @@ u8 instruction_length(struct region code)
 	ZydisDecodedInstruction head;
 
 	ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
-	if (!code.size || ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, code.bytes,
+	if (!code.size || ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, nullptr, code.bytes,
 								    code.size, &head)))
 		return 0;
 	return head.length;

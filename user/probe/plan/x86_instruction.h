@@ -4,13 +4,12 @@
 #include "binary/binary.h"
 #include "x86_registers.h"
 
-#define MAX_INSTRUCTION_BYTES 15
-#define REG_COUNT (REG_SP + 1)
+constexpr int MAX_INSTRUCTION_BYTES = 15;
+constexpr int REG_COUNT = REG_SP + 1;
 #define REG_BIT(reg) (1U << (reg))
-#define REGS_CALLEE_SAVED                                                                          \
-	(REG_BIT(REG_BX) | REG_BIT(REG_BP) | REG_BIT(REG_12) | REG_BIT(REG_13) | REG_BIT(REG_14) | \
-	 REG_BIT(REG_15))
-#define REG_GOROUTINE REG_14
+constexpr u32 REGS_CALLEE_SAVED = REG_BIT(REG_BX) | REG_BIT(REG_BP) | REG_BIT(REG_12) |
+				  REG_BIT(REG_13) | REG_BIT(REG_14) | REG_BIT(REG_15);
+constexpr int REG_GOROUTINE = REG_14;
 
 enum flow {
 	FLOW_NEXT,

@@ -2,10 +2,10 @@
 
 #include "util/sorted.h"
 
-#define MAX_TABLE_ENTRIES 65536
-#define MAX_OTHER_PARTS 64
-#define MAX_STEPS_BACK 4096
-#define MAX_STEPS_TO_GUARD 8
+constexpr int MAX_TABLE_ENTRIES = 65536;
+constexpr int MAX_OTHER_PARTS = 64;
+constexpr int MAX_STEPS_BACK = 4096;
+constexpr int MAX_STEPS_TO_GUARD = 8;
 
 struct jump_table {
 	u64 address;

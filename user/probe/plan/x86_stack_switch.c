@@ -4,12 +4,12 @@
 #include "probe/plan/x86_instruction.h"
 #include "util/vec.h"
 
-#define MAX_OWN_SLOTS 256
+constexpr int MAX_OWN_SLOTS = 256;
 
-#define REX_W 0x48
-#define REX_R 0x04
-#define REX_X 0x02
-#define REX_B 0x01
+constexpr int REX_W = 0x48;
+constexpr int REX_R = 0x04;
+constexpr int REX_X = 0x02;
+constexpr int REX_B = 0x01;
 
 enum opcode {
 	OPCODE_EXCHANGE = 0x87,
@@ -26,8 +26,9 @@ enum {
 	MODE_REGISTER = 3
 };
 
-#define REGS_ARGUMENTS (REG_BIT(REG_DI) | REG_BIT(REG_SI) | REG_BIT(REG_DX) | REG_BIT(REG_CX))
-#define REGS_FRAME (REG_BIT(REG_SP) | REG_BIT(REG_BP))
+constexpr u32 REGS_ARGUMENTS =
+	REG_BIT(REG_DI) | REG_BIT(REG_SI) | REG_BIT(REG_DX) | REG_BIT(REG_CX);
+constexpr u32 REGS_FRAME = REG_BIT(REG_SP) | REG_BIT(REG_BP);
 
 /*
  * Which registers and slots of a function point into its own frame, as they do around alloca,

@@ -37,8 +37,8 @@ static void add_mapping(void *context, const struct mapped_file *file)
 
 bool file_set_add_file(struct file_set *files, const char *path, struct error *err)
 {
-	scoped_free char *resolved = realpath(path, NULL);
-	scoped_fd fd = resolved ? open_regular(NULL, resolved) : -1;
+	scoped_free char *resolved = realpath(path, nullptr);
+	scoped_fd fd = resolved ? open_regular(nullptr, resolved) : -1;
 	struct stat status;
 
 	if (fd < 0 && errno == EINVAL)
@@ -47,7 +47,7 @@ bool file_set_add_file(struct file_set *files, const char *path, struct error *e
 		return error_set(err, errno, "cannot open %s", path);
 
 	/* An object does not say why it has no binary. */
-	struct binary *checked = binary_open(fd, path, NULL, err);
+	struct binary *checked = binary_open(fd, path, nullptr, err);
 
 	if (!checked)
 		return false;
@@ -79,13 +79,13 @@ static char *find_on_path(const char *command)
 		if (access(path, X_OK) == 0)
 			return take(path);
 	}
-	return NULL;
+	return nullptr;
 }
 
 /* Lines are "NAME => PATH (0xADDRESS)", or "PATH (0xADDRESS)". */
 static void add_listed(struct file_set *files, FILE *listing)
 {
-	scoped_free char *line = NULL;
+	scoped_free char *line = nullptr;
 	size_t capacity = 0;
 	struct error ignored;
 
@@ -104,7 +104,7 @@ static void add_listed(struct file_set *files, FILE *listing)
 static bool add_libraries(struct file_set *files, const char *loader, const char *program,
 			  struct error *err)
 {
-	const char *arguments[] = { loader, "--list", program, NULL };
+	const char *arguments[] = { loader, "--list", program, nullptr };
 	posix_spawn_file_actions_t actions;
 	int ends[2], status;
 	pid_t child;
@@ -118,7 +118,7 @@ static bool add_libraries(struct file_set *files, const char *loader, const char
 	posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
 	posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
 
-	int failure = posix_spawn(&child, loader, &actions, NULL, (char **)arguments, environ);
+	int failure = posix_spawn(&child, loader, &actions, nullptr, (char **)arguments, environ);
 
 	posix_spawn_file_actions_destroy(&actions);
 	close(ends[1]);

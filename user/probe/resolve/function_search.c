@@ -6,7 +6,7 @@
 #include <libiberty/demangle.h>
 
 /* Every pair of a title's functions is compared. Only templates give more, and they never link. */
-#define MAX_LINKED_FUNCTIONS 64
+constexpr int MAX_LINKED_FUNCTIONS = 64;
 
 /* A position in the file, unless it only makes sense as an address such as nm prints. */
 static void add_raw_offset(const struct point *point, struct binary *binary,
@@ -54,7 +54,7 @@ static void add_matching_symbols(const struct name_pattern *pattern, struct bina
 				 struct found_functions *found)
 {
 	size_t count;
-	const struct symbol *symbols = binary_symbols(binary, &count), *previous = NULL;
+	const struct symbol *symbols = binary_symbols(binary, &count), *previous = nullptr;
 	bool is_go = binary_is_go(binary);
 
 	for (size_t i = 0; i < count; i++) {

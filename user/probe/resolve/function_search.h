@@ -4,16 +4,16 @@
 #include "probe/syntax/point.h"
 #include "util/vec.h"
 
-#define MAX_IFUNC_CANDIDATES 64
+constexpr int MAX_IFUNC_CANDIDATES = 64;
 
 struct found_function {
 	char *title; /* Its phase's name, unless the user gives one. */
 	u64 address;
-	const struct symbol *symbol; /* The one that matched, or NULL for a raw offset. */
+	const struct symbol *symbol; /* The one that matched, or nullptr for a raw offset. */
 	enum clone_kind clone;
 	/* Another function of this title passes its calls on to this one. */
 	bool continues;
-	/* Completes "the function ...", if its code cannot be found. Else NULL. */
+	/* Completes "the function ...", if its code cannot be found. Else nullptr. */
 	const char *obstacle;
 };
 

@@ -2,7 +2,7 @@
 
 #include <stdarg.h>
 
-#define MAX_LISTED_NAMES 4
+constexpr int MAX_LISTED_NAMES = 4;
 
 void match_add_note(struct phase_match *match, const char *format, ...)
 {
@@ -12,8 +12,8 @@ void match_add_note(struct phase_match *match, const char *format, ...)
 	scoped_free char *clause = xvasprintf(format, arguments);
 	va_end(arguments);
 
-	match->note =
-		match->note ? reconcat(match->note, match->note, "; ", clause, NULL) : take(clause);
+	match->note = match->note ? reconcat(match->note, match->note, "; ", clause, nullptr)
+				  : take(clause);
 }
 
 void note_unreadable(struct phase_match *match, const char *title,
@@ -44,12 +44,12 @@ static void add_readable_name(struct interner *names, const char *symbol_name)
 static char *list_names(const struct interner *names)
 {
 	u32 count = intern_count(names), listed = MIN(count, MAX_LISTED_NAMES);
-	char *list = NULL;
+	char *list = nullptr;
 
 	for (u32 id = 1; id <= listed; id++) {
 		const char *separator = id == 1 ? "" : id == count ? " and " : ", ";
 
-		list = reconcat(list, list ?: "", separator, intern_bytes(names, id), NULL);
+		list = reconcat(list, list ?: "", separator, intern_bytes(names, id), nullptr);
 	}
 	if (count == listed)
 		return list;
@@ -157,7 +157,7 @@ char *inlined_functions_take_callers(struct inlined_functions *inlined, const ch
 	u32 id = intern_find(&inlined->titles, title, strlen(title));
 
 	if (!id)
-		return NULL;
+		return nullptr;
 
 	scoped(interner_free) struct interner callers = inlined->callers.items[id];
 

@@ -33,6 +33,7 @@ struct inlined_functions inlined_functions_find(struct binary *binary,
 void inlined_functions_free(struct inlined_functions *inlined);
 
 /*
- * "a, b and 3 more", the first time that it is asked about a title; or NULL. The caller frees it.
+ * "a, b and 3 more", the first time that it is asked about a title; or nullptr. The caller frees
+ * it.
  */
 char *inlined_functions_take_callers(struct inlined_functions *inlined, const char *title);

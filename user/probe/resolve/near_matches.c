@@ -5,11 +5,11 @@
 #include "probe/syntax/name_pattern.h"
 #include "probe/syntax/name_syntax.h"
 
-#define MAX_COMPARED_BYTES 128
-#define MAX_EDITS 3
-#define LETTERS_PER_EDIT 4
-#define MIN_CONTAINED_BYTES 4
-#define FAR UINT32_MAX
+constexpr int MAX_COMPARED_BYTES = 128;
+constexpr int MAX_EDITS = 3;
+constexpr int LETTERS_PER_EDIT = 4;
+constexpr int MIN_CONTAINED_BYTES = 4;
+constexpr u32 FAR = UINT32_MAX;
 
 /* Distances are in half edits, so that a wrong scope ranks between no edit and one. */
 enum {
@@ -173,13 +173,13 @@ void near_matches_offer_symbol(struct near_matches *near, const char *symbol_nam
 
 char *near_matches_question(const struct near_matches *near)
 {
-	char *list = NULL;
+	char *list = nullptr;
 
 	for (size_t i = 0; i < near->count; i++) {
 		const char *separator = i + 1 < near->count ? ", " : " or ";
 
 		list = reconcat(list, list ?: "did you mean ", i ? separator : "",
-				near->best[i].name, i + 1 < near->count ? "" : "?", NULL);
+				near->best[i].name, i + 1 < near->count ? "" : "?", nullptr);
 	}
 	return list;
 }

@@ -3,7 +3,7 @@
 
 #include "util/base.h"
 
-#define MAX_NEAR_MATCHES 5
+constexpr int MAX_NEAR_MATCHES = 5;
 
 struct near_matches {
 	char *wanted; /* In lower case, without template arguments, parameters or wildcards. */
@@ -22,5 +22,5 @@ void near_matches_offer(struct near_matches *near, const char *name);
 void near_matches_offer_symbol(struct near_matches *near, const char *symbol_name,
 			       bool with_parameters);
 
-/* "did you mean a, b or c?", or NULL. The caller frees it. */
+/* "did you mean a, b or c?", or nullptr. The caller frees it. */
 char *near_matches_question(const struct near_matches *near);

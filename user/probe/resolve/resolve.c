@@ -7,7 +7,7 @@
 #include "util/table.h"
 
 /* Without these, a site would count calls that the phase leaves out. */
-#define VITAL_OPERANDS (1U << OPERAND_FILTER | 1U << OPERAND_KEY)
+constexpr u32 VITAL_OPERANDS = 1U << OPERAND_FILTER | 1U << OPERAND_KEY;
 
 struct resolver {
 	const struct phase_spec *spec;
@@ -110,8 +110,8 @@ static void plan_function_end(const struct resolver *resolver,
 			      const struct found_function *function, enum site_role wanted,
 			      const struct site *site, struct phase_match *match)
 {
-	plan_function(resolver, function, wanted == SITE_ENTER ? site : NULL,
-		      wanted == SITE_EXIT ? site : NULL, resolver->rules, match);
+	plan_function(resolver, function, wanted == SITE_ENTER ? site : nullptr,
+		      wanted == SITE_EXIT ? site : nullptr, resolver->rules, match);
 }
 
 static bool check_instruction(const struct resolver *resolver,

@@ -13,7 +13,7 @@ struct phase_match {
 	u64 address; /* Of the function or point. */
 	/* No sites if it cannot be timed. */
 	struct function_plan plan;
-	/* A sentence for the report on what is not timed, such as inlined copies. Or NULL. */
+	/* A sentence for the report on what is not timed, such as inlined copies. Or nullptr. */
 	char *note;
 };
 

@@ -36,11 +36,11 @@ static const char *imported_target(struct binary *binary, const struct instructi
 	if (branch->flow == FLOW_INDIRECT_CALL || branch->flow == FLOW_INDIRECT_JUMP)
 		return branch->memory.base == REG_IP
 			       ? binary_slot_symbol(binary, branch->memory.displacement)
-			       : NULL;
+			       : nullptr;
 
 	const struct symbol *stub = binary_function_at(binary, branch->target);
 
-	return stub && stub->kind == SYMBOL_STUB ? stub->name : NULL;
+	return stub && stub->kind == SYMBOL_STUB ? stub->name : nullptr;
 }
 
 static bool branches_to(struct binary *binary, const struct instruction *branch, u64 function)

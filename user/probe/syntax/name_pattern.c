@@ -88,13 +88,13 @@ static char *rust_method_of_type(const char *name)
 			break;
 		}
 	}
-	return concat(type, end, NULL);
+	return concat(type, end, nullptr);
 }
 
 static char *normalize(const char *name, bool keep_templates)
 {
 	scoped_free char *method =
-		name[0] == '<' && !keep_templates ? rust_method_of_type(name) : NULL;
+		name[0] == '<' && !keep_templates ? rust_method_of_type(name) : nullptr;
 	const char *text = method ?: name;
 	char *normal = xmalloc(strlen(text) + 1), *out = normal;
 
@@ -206,7 +206,7 @@ struct name_pattern *name_pattern_new(const char *text)
 	scoped_free char *name = version ? xstrndup(text, version - text) : xstrdup(text);
 
 	pattern->text = xstrdup(text);
-	pattern->version = version ? xstrdup(version + strspn(version, "@")) : NULL;
+	pattern->version = version ? xstrdup(version + strspn(version, "@")) : nullptr;
 	describe(pattern, name);
 
 	scoped_free char *spelt = respell(name);

@@ -18,11 +18,11 @@ enum clone_kind clone_kind_of(const char *symbol_name, bool is_go, size_t *lengt
 struct name_pattern;
 
 struct name_pattern *name_pattern_new(const char *text);
-void name_pattern_free(struct name_pattern *pattern); /* Accepts NULL. */
+void name_pattern_free(struct name_pattern *pattern); /* Accepts nullptr. */
 
 bool name_pattern_has_wildcard(const struct name_pattern *pattern);
 bool name_pattern_has_parameters(const struct name_pattern *pattern);
-/* The VERSION of NAME@VERSION, or NULL. It plays no part in name_pattern_matches(). */
+/* The VERSION of NAME@VERSION, or nullptr. It plays no part in name_pattern_matches(). */
 const char *name_pattern_version(const struct name_pattern *pattern);
 
 /* Clones of a function match as it does. Few of the names that do not match get demangled. */

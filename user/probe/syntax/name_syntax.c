@@ -66,7 +66,7 @@ const char *name_find_unit(const char *text, char character)
 		if (*at == character && name_unit_end(text, at) == at + 1)
 			return at;
 	}
-	return NULL;
+	return nullptr;
 }
 
 char *copy_trimmed(const char *start, const char *end)

@@ -11,7 +11,7 @@ const char *name_unit_end(const char *text, const char *at);
 
 #define name_each_unit(at, text) for (const char *at = (text); *at; at = name_unit_end((text), at))
 
-/* The first unit that is just this character, or NULL. */
+/* The first unit that is just this character, or nullptr. */
 const char *name_find_unit(const char *text, char character);
 
 bool is_word_character(char character);

@@ -5,7 +5,7 @@
 
 #include "site.h"
 
-#define OPERAND_MAX_ARGUMENT 31
+constexpr int OPERAND_MAX_ARGUMENT = 31;
 
 enum operand_source {
 	SOURCE_NONE,

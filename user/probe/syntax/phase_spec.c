@@ -7,8 +7,8 @@
 #include "probe/syntax/phase_points.h"
 
 /* The longest demangled name that a phase could match. */
-#define MAX_PHASE_BYTES 16384
-#define MAX_PHASES 16384
+constexpr int MAX_PHASE_BYTES = 16384;
+constexpr int MAX_PHASES = 16384;
 #define UTF8_BOM "\xef\xbb\xbf"
 
 static void spec_free(struct phase_spec *spec)
@@ -34,7 +34,7 @@ static const char *find_range_dots(const char *text)
 		if (text_starts(at, "..") && !in_path && !in_closure)
 			return at;
 	}
-	return NULL;
+	return nullptr;
 }
 
 static bool parse_side(struct phase_spec *spec, enum side side, const char *start, const char *end,
@@ -55,9 +55,9 @@ static bool parse_points(struct phase_spec *spec, const char *text, struct error
 	if (!parse_side(spec, SIDE_BEGIN, text, dots ?: end, err) ||
 	    (dots && !parse_side(spec, SIDE_END, dots + strlen(".."), end, err)))
 		return false;
-	spec->points->is_pair = dots != NULL;
+	spec->points->is_pair = dots != nullptr;
 	spec->has_object = points[SIDE_BEGIN].object || points[SIDE_END].object;
-	if (dots ? spec->name != NULL : points[SIDE_BEGIN].kind == POINT_ENTRY)
+	if (dots ? spec->name != nullptr : points[SIDE_BEGIN].kind == POINT_ENTRY)
 		return true;
 	error_set(err, 0, dots ? "two points need a name" : "one point has no duration");
 	return error_advise(err, "write NAME=BEGIN..END");
@@ -128,17 +128,17 @@ static struct phase_spec *find_or_add(struct phase_specs *specs, const char *tex
 	if (specs->count == MAX_PHASES) {
 		error_set(err, 0, "there are more than %d phases", MAX_PHASES);
 		error_advise(err, "use wildcards");
-		return NULL;
+		return nullptr;
 	}
 	if (strlen(text) > MAX_PHASE_BYTES) {
 		error_set(err, 0, "a phase is longer than %d bytes", MAX_PHASE_BYTES);
-		return NULL;
+		return nullptr;
 	}
 	if (!parse_spec(&spec, err)) {
 		scoped_free char *place = xasprintf("in phase '%.200s'", spec.text);
 
 		locate_error(err, place);
-		return NULL;
+		return nullptr;
 	}
 	vec_push(specs, spec);
 	spec = (struct phase_spec){};
@@ -147,7 +147,7 @@ static struct phase_spec *find_or_add(struct phase_specs *specs, const char *tex
 
 bool phase_specs_parse(struct phase_specs *specs, const char *text, struct error *err)
 {
-	return find_or_add(specs, text, err) != NULL;
+	return find_or_add(specs, text, err) != nullptr;
 }
 
 /* A '#' inside a name, as in {lambda()#1} or a quoted title, begins no comment. */
@@ -194,7 +194,7 @@ static bool parse_line(struct phase_specs *specs, char *line, bool is_text, size
 	if (text_starts(line, UTF8_BOM))
 		line += strlen(UTF8_BOM);
 	cut_comment(line);
-	if (!line[strspn(line, " \t\f\v")])
+	if (strspn(line, " \t\f\v") == strlen(line))
 		return true;
 	++*phases;
 	return phase_specs_parse(specs, line, err);
@@ -246,7 +246,7 @@ bool phase_specs_set_cycle(struct phase_specs *specs, const char *text, struct e
 
 	if (added)
 		added->is_cycle = true;
-	return added != NULL;
+	return added != nullptr;
 }
 
 bool phase_is_plain(const struct phase_spec *spec)

@@ -6,8 +6,8 @@
 
 struct phase_spec {
 	char *text;	  /* As written, for messages. */
-	char *name;	  /* NAME, or NULL. */
-	char *items_name; /* The title of its work-item row, or NULL if it counts none. */
+	char *name;	  /* NAME, or nullptr. */
+	char *items_name; /* The title of its work-item row, or nullptr if it counts none. */
 	u64 slow_ns;	  /* Calls this long are reported one by one; 0 for none. */
 	bool is_cycle;
 	bool is_labelled; /* Its spans take their names from the target. */

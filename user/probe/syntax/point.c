@@ -79,7 +79,8 @@ static bool parse_code(struct point *point, const char *text, struct error *err)
 /* A path is compared as the kernel reports it: absolute, and with no symlinks. */
 static char *object_name(char *written)
 {
-	char *resolved = strchr(written, '/') && written[0] != '/' ? realpath(written, NULL) : NULL;
+	char *resolved =
+		strchr(written, '/') && written[0] != '/' ? realpath(written, nullptr) : nullptr;
 
 	if (!resolved)
 		return written;
@@ -136,7 +137,7 @@ static bool names_path(const char *object, const char *path)
 	if (text_equal(object, path) || fnmatch(object, path, FNM_NOESCAPE) == 0)
 		return true;
 
-	scoped_free char *resolved = realpath(object, NULL);
+	scoped_free char *resolved = realpath(object, nullptr);
 
 	return resolved && text_equal(resolved, path);
 }

@@ -14,9 +14,9 @@ enum point_kind {
 
 struct point {
 	enum point_kind kind;
-	char *object; /* Or NULL. */
+	char *object; /* Or nullptr. */
 	char *text;   /* FUNCTION, 0xOFFSET or usdt:PROVIDER:NAME. */
-	/* NULL for USDT, and for 0xOFFSET. */
+	/* nullptr for USDT, and for 0xOFFSET. */
 	struct name_pattern *function;
 	u64 file_offset;
 	u64 inner_offset;

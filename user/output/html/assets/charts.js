@@ -29,7 +29,7 @@ class ChartBox {
 /* Joins buckets of [least, most, count] into bars whose edges grow by a constant factor. */
 function histogramBars(buckets) {
   const low = Math.max(buckets[0][0], 1);
-  const range = Math.log((buckets[buckets.length - 1][1] + 2) / low);
+  const range = Math.log((buckets.at(-1)[1] + 2) / low);
   const widest = buckets.reduce((most, [from, to]) =>
     Math.max(most, Math.log((to + 1) / Math.max(from, 1))), 0);
   const step = Math.max(range / HISTOGRAM_BARS, widest);
@@ -63,7 +63,7 @@ function histogramChart(buckets) {
         tooltip: {displayColors: false, callbacks: {
           title: items => items.map(item =>
             `${item.label} to ${durationText(bars[item.dataIndex].to)}`),
-          label: ({raw}) => counted(raw || 0, "span"),
+          label: ({raw}) => counted(raw ?? 0, "span"),
         }},
       },
     },

@@ -15,12 +15,12 @@ class Drawing {
     this.element = element("canvas", {className: "drawing", role: "img", ariaLabel: label});
     this.element.onmousemove = event => {
       const box = this.boxAt(event);
-      showTooltip(event, box && box.describe());
+      showTooltip(event, box?.describe());
     };
     this.element.onmouseleave = event => showTooltip(event, null);
     this.element.onclick = event => {
       const box = this.boxAt(event);
-      if (box && box.choose)
+      if (box?.choose)
         box.choose();
     };
     // Drawing changes the height, which an observer must not do while it is being told.

@@ -26,7 +26,7 @@ class Frame {
       const periods = new Map();
       this.nodes.forEach((node, place) => {
         const kind = this.view.tree.kind[node];
-        periods.set(kind, (periods.get(kind) || 0) + this.view.weights.period[this.sources[place]]);
+        periods.set(kind, (periods.get(kind) ?? 0) + this.view.weights.period[this.sources[place]]);
       });
       this.knownKinds = [...periods].sort((a, b) => b[1] - a[1]);
     }
@@ -53,7 +53,7 @@ class Frame {
       const byName = new Map();
       this.forEachNext((node, source) => {
         const name = tree.name[node];
-        if (!weights.samples[source] && !(otherWeights && otherWeights.samples[source]))
+        if (!weights.samples[source] && !otherWeights?.samples[source])
           return;
         if (!byName.has(name))
           byName.set(name, new Frame(this.view, this, name));

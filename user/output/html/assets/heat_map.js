@@ -89,11 +89,11 @@ class HeatMap {
   }
 
   paintFoot(columns, {highest, low}, y) {
-    const {drawing} = this, {row} = columns.find(column => column.row) || {};
+    const {drawing} = this, {row} = columns.find(column => column.row) ?? {};
     const middle = (drawing.width + LABEL_WIDTH) / 2, step = 10, half = SCALE_STEPS * step / 2;
     const joined = columns.length < this.columns.length ? ", the longest of each group" : "";
     drawing.text(`#${columns[0].cycle.id}`, LABEL_WIDTH, y);
-    drawing.text(`#${columns[columns.length - 1].cycle.id}${joined}`, drawing.width, y,
+    drawing.text(`#${columns.at(-1).cycle.id}${joined}`, drawing.width, y,
       {align: "right"});
     if (!row)
       return;

@@ -18,7 +18,7 @@ function titled(title, content) {
 
 function chartBeside(id, title, events, chartOptions, columns) {
   const chart = new ChartBox(title).show(timeChart(events, chartOptions));
-  const rows = [...events].sort((a, b) => b.duration_ns - a.duration_ns);
+  const rows = events.toSorted((a, b) => b.duration_ns - a.duration_ns);
   const table = new Table([...columns, timeColumn("Duration", "duration_ns")], rows,
     {limit: JVM_ROWS, onChoice: chartOptions.onChoice});
   chart.element.classList.add("tall");
@@ -29,7 +29,7 @@ function chartBeside(id, title, events, chartOptions, columns) {
 
 function pausesPart({pauses, cycles}, choices) {
   const onChoice = ({id, pid}) =>
-    choices.set({cycle: cycles.find(cycle => cycle.id === id && cycle.pid === pid) || null});
+    choices.set({cycle: cycles.find(cycle => cycle.id === id && cycle.pid === pid) ?? null});
   return chartBeside("pauses", "Pauses", pauses,
     {groupOf: ({name}) => name, describe: ({id, name}) => `GC(${id}) ${name}`, onChoice},
     [countColumn("GC", "id"), textColumn("Pause", "name"), textColumn("Cause", "cause"),

@@ -22,7 +22,7 @@ function reportPage(data) {
 function main() {
   const data = JSON.parse(document.getElementById("data").textContent);
   const [capture] = (data.report || data.diff.after).captures;
-  document.title = [capture && capture.target, "phasetrace"].filter(Boolean).join(" \u00b7 ");
+  document.title = [capture?.target, "phasetrace"].filter(Boolean).join(" \u00b7 ");
   fill(document.querySelector("main"), data.diff ? diffPage(data) : reportPage(data));
   // Canvases keep the colours that they were drawn in.
   matchMedia("(prefers-color-scheme: dark)").onchange = () => location.reload();

@@ -47,7 +47,7 @@ function phaseTable(phases, choices) {
 }
 
 function phasesSection(report, choices) {
-  const phases = [...report.phases].sort((a, b) => b.sum_ns - a.sum_ns);
+  const phases = report.phases.toSorted((a, b) => b.sum_ns - a.sum_ns);
   const table = phaseTable(phases, choices);
   const workers = element("div", {id: "workers"}), title = element("h3");
   const histogram = new ChartBox("Histogram of durations");

@@ -53,7 +53,7 @@ class Table {
     const compare = chosen.isText ? compareText : (a, b) => a - b;
     this.headings.forEach(each => each.removeAttribute("aria-sort"));
     heading.ariaSort = descending ? "descending" : "ascending";
-    this.rows = [...this.rows].sort((first, second) => {
+    this.rows = this.rows.toSorted((first, second) => {
       const [a, b] = [chosen.valueIn(first), chosen.valueIn(second)];
       return isAbsent(a) - isAbsent(b) || (descending ? compare(b, a) : compare(a, b));
     });

@@ -63,7 +63,7 @@ class Timeline {
 
   readSpan(kind, detail) {
     const names = kind === "gc-worker" ? [`GC worker ${detail}`] : this.data.nests[detail];
-    const phase = names[names.length - 1];
+    const phase = names.at(-1);
     return {phase, row: Math.min(names.length, MOST_DEPTH) - 1,
       name: kind === "merged" ? `${phase}, many times, with gaps` : phase};
   }
@@ -148,7 +148,7 @@ class Timeline {
       workerLabel(this.drawing, this.choices, lane.worker, y, heightOf(lane) - LANE_GAP);
       lane.spans.forEach(span => this.paintSlice(lane, span, {
         y: y + span.row * SPAN_HEIGHT, height: SPAN_HEIGHT, label: span.name,
-        colour: SPAN_COLOURS[(phases.get(span.phase) || 0) % SPAN_COLOURS.length],
+        colour: SPAN_COLOURS[(phases.get(span.phase) ?? 0) % SPAN_COLOURS.length],
       }));
       lane.states.forEach(stretch => this.paintSlice(lane, stretch, {
         y: y + lane.rows * SPAN_HEIGHT, height: STATE_HEIGHT,
