@@ -65,7 +65,10 @@ void process_code_want(struct process_code *code, struct code_map_writer *writer
 	vec_push(&code->wanted, mapping->start);
 }
 
-/* A file that no walk has met passes for native, so that the first one to meet it misses. */
+/*
+ * A file that no walk has met passes for native code of no object, so that walks miss there. With
+ * its id, they could find rules that were loaded later, and use them without the witness.
+ */
 static struct mapped_code describe(const struct code_map_writer *writer,
 				   const struct process *process, const struct mapping *mapping)
 {
@@ -80,9 +83,11 @@ static struct mapped_code describe(const struct code_map_writer *writer,
 	if (runtime || !mapping->object || (file && !file->is_elf))
 		return range;
 	range.kind = CODE_NATIVE;
+	if (!file)
+		return range;
 	range.object = mapping->object->id;
 	range.first_page = mapping->offset / CODE_PAGE_BYTES;
-	if (file && file->witness_address && mapping_bias(mapping, &bias)) {
+	if (file->witness_address && mapping_bias(mapping, &bias)) {
 		range.witness_distance = file->witness_address + bias - mapping->start;
 		range.witness = file->witness;
 	}
@@ -94,7 +99,7 @@ static bool is_replaced_by(const struct mapped_code *old, const struct mapping *
 	u32 object = mapping->object ? mapping->object->id : 0;
 	u64 old_base = old->start - (u64)old->first_page * CODE_PAGE_BYTES;
 
-	return old->kind == CODE_NATIVE && old->start < mapping->end && mapping->start < old->end &&
+	return old->object && old->start < mapping->end && mapping->start < old->end &&
 	       (old->object != object || old_base != mapping->start - mapping->offset);
 }
 
