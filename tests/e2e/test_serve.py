@@ -11,6 +11,7 @@ import subprocess
 import time
 import urllib.parse
 import urllib.request
+from pathlib import Path
 
 import pytest
 
@@ -133,11 +134,10 @@ def test_connections_are_bounded_and_the_server_recovers():
     with service() as (server, _), contextlib.ExitStack() as held:
         for _ in range(48):
             held.enter_context(socket.create_connection(("127.0.0.1", server.port)))
-        folder = f"/proc/{server.process.pid}/fd"
+        folder = Path(f"/proc/{server.process.pid}/fd")
 
         def sockets():
-            return sum("socket" in os.readlink(f"{folder}/{fd}") for fd in os.listdir(folder)
-                       if os.path.exists(f"{folder}/{fd}"))
+            return sum(path.is_socket() for path in folder.iterdir())
 
         wait_until(lambda: sockets() >= 33)
         assert sockets() <= 34
