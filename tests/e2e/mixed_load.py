@@ -38,7 +38,7 @@ def main(directory, *options):
                 "compile": compile_command(Path(directory))}
     used = {}
     with attached("sample", "-a", "-o", "/dev/null", *options) as collector:
-        loads = {name: subprocess.Popen(command, env={"PATH": "/usr/bin:/bin"})
+        loads = {name: subprocess.Popen(command, env={"PATH": os.environ["PATH"]})
                  for name, command in commands.items()}
         for name, load in loads.items():
             _, load.returncode, usage = os.wait4(load.pid, 0)

@@ -96,12 +96,13 @@ def test_a_mixed_load_system_wide(tmp_path):
     assert profile.complete_share >= 0.995
     assert profile.quality["samples_lost"] == 0
 
-    def samples_of(names):
-        return sum(count for frames, count in profile.stacks if frames[0] in names)
+    def samples_of(*names):
+        return sum(count for frames, count in profile.stacks if frames[0].startswith(names))
 
-    sampled = {"contained": samples_of({"unshare", "mount", "contained"}),
-               "go": samples_of({"go_stacks"}),
-               "compile": samples_of({"make", "gcc", "cc1", "as"})}
+    # Some builds of GCC and its assembler are named after their target.
+    sampled = {"contained": samples_of("unshare", "mount", "contained"),
+               "go": samples_of("go_stacks"),
+               "compile": samples_of("make", "gcc", "cc1", "as", "x86_64-")}
     for load, seconds in used.items():
         assert sampled[load] / sum(sampled.values()) == pytest.approx(
             seconds / sum(used.values()), abs=0.02), (sampled, used)
