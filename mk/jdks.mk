@@ -7,7 +7,7 @@ JDK_HOMES = $(JDK_VERSIONS:%=$(JDK_DIR)/jdk-%)
 
 .PHONY: test-jdks
 test-jdks: all $(JDK_HOMES:=/bin/java)
-	$(TEST_ENV) PHASETRACE_JDKS="$(JDK_HOMES)" $(PYTHON) -m pytest tests/e2e -m jdks $(PYTEST_FLAGS)
+	PHASETRACE_JDKS="$(JDK_HOMES)" $(E2E) -m jdks $(PYTEST_FLAGS)
 
 $(JDK_DIR)/jdk-%/bin/java:
 	@command -v micromamba >/dev/null || { \

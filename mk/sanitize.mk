@@ -12,8 +12,7 @@ SANITIZED = BUILD=$(BUILD)/sanitized TEST_PROGRAMS=$(TEST_PROGRAMS) WERROR= \
 .PHONY: test-sanitized
 test-sanitized: setup-build setup-test
 	$(MAKE) $(SANITIZED) -j$$(nproc) test-build
-	PYTEST_ADDOPTS='-m "not unsanitized"' tests/without-reports \
-		$(MAKE) $(SANITIZED) -j1 test-unit test-e2e
+	tests/without-reports $(MAKE) $(SANITIZED) ALSO_MARKED='and not unsanitized' test-all
 
 # Its snippets call libc through the PLT, and a static ASan would take those functions' place.
 $(BUILD)/tests/unit/function_plan_test: override LDFLAGS := $(filter-out -static-libasan,$(LDFLAGS))

@@ -6,11 +6,17 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 TEST_PROGRAMS ?= $(BUILD)/tests/programs
 TEST_ENV = PHASETRACE_BUILD=$(abspath $(BUILD)) PHASETRACE_PROGRAMS=$(abspath $(TEST_PROGRAMS))
 
-.PHONY: test test-build test-unit test-e2e
+E2E = $(TEST_ENV) $(PYTHON) -m pytest tests/e2e
+
+.PHONY: test test-build test-all test-unit test-e2e
 test: setup-build setup-test
 	$(MAKE) -j$$(nproc) test-build
-	$(MAKE) test-unit
-	$(MAKE) test-e2e
+	$(MAKE) test-all
+
+# Tests that measure time need the machine to themselves. The others mostly wait for the kernel.
+test-all: all test-unit
+	$(E2E) -m 'untimed $(ALSO_MARKED)' --numprocesses=3 --dist=loadfile $(PYTEST_FLAGS)
+	$(E2E) -m 'not untimed $(ALSO_MARKED)' $(PYTEST_FLAGS)
 
 test-build: all $(UNIT_TESTS)
 
@@ -18,7 +24,7 @@ test-unit: $(UNIT_TESTS)
 	@set -e; for test in $^; do $(TEST_ENV) $$test; done
 
 test-e2e: all
-	$(TEST_ENV) $(PYTHON) -m pytest tests/e2e $(PYTEST_FLAGS)
+	$(E2E) $(PYTEST_FLAGS)
 
 $(BUILD)/tests/unit/%: tests/unit/%.c $(LIBRARY)
 	@mkdir -p $(@D)

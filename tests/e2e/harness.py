@@ -40,9 +40,14 @@ def program(name, *flags, compiler=None):
         output.parent.mkdir(parents=True, exist_ok=True)
         # Go wants its flags before the source, and linkers want libraries after it.
         inputs = [*flags, source] if source.suffix == ".go" else [source, *flags]
-        # musl-gcc wraps Debian's older GCC unless it is told of another.
-        subprocess.run([*command, "-o", output, *inputs], check=True,
-                       env={**os.environ, "REALGCC": "gcc"})
+        # Tests that run side by side may both compile it. The first to finish wins.
+        with tempfile.TemporaryDirectory(dir=COMPILED) as directory:
+            built = Path(directory) / output.name
+            # musl-gcc wraps Debian's older GCC unless it is told of another.
+            subprocess.run([*command, "-o", built, *inputs], check=True,
+                           env={**os.environ, "REALGCC": "gcc"})
+            with contextlib.suppress(FileExistsError):
+                output.hardlink_to(built)
     return output
 
 

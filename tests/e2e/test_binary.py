@@ -11,6 +11,8 @@ import pytest
 
 from harness import BUILD, PROGRAMS, ROOT, TIMEOUT, output_of, program, run, started
 
+pytestmark = pytest.mark.untimed
+
 UNKNOWN = ["? ?:0"]
 
 

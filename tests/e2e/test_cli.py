@@ -9,6 +9,8 @@ import pytest
 
 from harness import PHASETRACE, program, run, started, trace
 
+pytestmark = pytest.mark.untimed
+
 
 def only_line(result):
     (line,) = result.stderr.splitlines()

@@ -8,6 +8,8 @@ import pytest
 from harness import run
 from synthetic import MS, SECOND, Recording, named, validate
 
+pytestmark = pytest.mark.untimed
+
 
 def timed(path, seed, **means):
     """Each phase has 200 spans that scatter by a tenth of their mean."""

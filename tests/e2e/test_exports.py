@@ -14,6 +14,8 @@ from harness import output_of, run
 from invented import ESCAPES_SHOWN, FORMULA, MARKUP, out_of_order
 from synthetic import MS, Recording
 
+pytestmark = pytest.mark.untimed
+
 TOTALS = ("samples", "samples_lost", "stacks_complete", "events_lost")
 
 

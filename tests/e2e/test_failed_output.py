@@ -9,6 +9,8 @@ import harness
 from server import serving
 from stage import actor, words
 
+pytestmark = pytest.mark.untimed
+
 FORMATS = ["text", "json", "folded", "html", "pprof", "jfr", "perfetto", "csv", "jsonl"]
 each_format = pytest.mark.parametrize("format_", FORMATS)
 LIVE = ["time", "--sample", "work"]

@@ -5,6 +5,8 @@ import pytest
 from harness import program, trace
 from untraced import expect_counts
 
+pytestmark = pytest.mark.untimed
+
 ROUNDS = 10
 HALF = (ROUNDS // 2, ROUNDS // 2)
 ALL = (ROUNDS, 0)

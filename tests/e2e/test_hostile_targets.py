@@ -15,6 +15,8 @@ import pytest
 import harness
 from stage import Stage, actor, assert_sampled, plugin, samples_in
 
+pytestmark = pytest.mark.untimed
+
 HOSTILE = b"\"'<i>&;\n\x1b[2J\xff\\"
 CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 

@@ -12,7 +12,7 @@ from harness import run
 from invented import FORMULA, MARKUP
 from synthetic import MS, Recording
 
-pytestmark = pytest.mark.unsanitized("checks the page in a browser")
+pytestmark = [pytest.mark.untimed, pytest.mark.unsanitized("checks the page in a browser")]
 
 # Where the page draws things, in pixels.
 LABEL_WIDTH = 170

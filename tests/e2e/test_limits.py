@@ -6,6 +6,8 @@ from harness import program, run, trace
 from sampling import sample
 from synthetic import MS, Recording
 
+pytestmark = pytest.mark.untimed
+
 
 def excess():
     return program("excess.c", "-g")

@@ -4,7 +4,11 @@ import json
 import os
 import subprocess
 
+import pytest
+
 from harness import output_of, program, run, started
+
+pytestmark = pytest.mark.untimed
 
 
 def listed(*arguments):

@@ -13,7 +13,7 @@ from harness import PHASETRACE, ROOT, program, run, started, wait_until
 from installed import assert_main_job_runs, make, output
 from server import Server, serving
 
-pytestmark = pytest.mark.unsanitized("checks the packages")
+pytestmark = [pytest.mark.untimed, pytest.mark.unsanitized("checks the packages")]
 
 ALERTS = ROOT / "packaging/prometheus/alerts.yml"
 DAEMONSET = yaml.safe_load((ROOT / "packaging/kubernetes/daemonset.yaml").read_text())

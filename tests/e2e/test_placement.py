@@ -10,6 +10,8 @@ import pytest
 from harness import PROGRAMS, output_of, trace
 from untraced import LIBRARIES, WITH_UNWINDER
 
+pytestmark = pytest.mark.untimed
+
 # main() and the like, which are still running when the process exits.
 MAX_UNFINISHED = 8
 

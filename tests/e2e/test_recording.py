@@ -11,6 +11,8 @@ import pytest
 from harness import PHASETRACE, ROOT, program, run, started, wait_until
 from synthetic import SECOND, Recording, report, varints
 
+pytestmark = pytest.mark.untimed
+
 KEPT = ROOT / "tests/recordings/version-1.ptr"
 BUSY = ["/usr/bin/python3", "-c",
         "import time\nwhile time.process_time() < 0.5: repr([*range(99)])"]

@@ -4,6 +4,8 @@ import pytest
 
 import harness
 
+pytestmark = pytest.mark.untimed
+
 
 @pytest.mark.vm
 def test_counts_are_exact_whatever_the_kernel_refuses():

@@ -16,6 +16,8 @@ import pytest
 from harness import PHASETRACE, parse_folded, run
 from synthetic import MS, SECOND, WALL, Recording, named, report, text
 
+pytestmark = pytest.mark.untimed
+
 FRAME_KERNEL = 1
 HOSTILE = ["\x1b[2Jclear", 'quo"te\\', "semi;colon", "two\nlines", "=cmd()", "<b>", "日本語"]
 

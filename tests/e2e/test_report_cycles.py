@@ -9,6 +9,8 @@ from harness import PHASETRACE
 from synthetic import (FROM_RUNTIME, MS, ROW_COUNT, ROW_INSTANT, ROW_SERIAL, SECOND, Recording,
                        named, report, text)
 
+pytestmark = pytest.mark.untimed
+
 
 def table(cycle):
     """Each row's name, indented by its depth, and its values in milliseconds or items."""

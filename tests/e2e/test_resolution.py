@@ -6,6 +6,8 @@ import pytest
 
 from harness import output_of, program, run, trace
 
+pytestmark = pytest.mark.untimed
+
 ROUNDS = 100
 
 
