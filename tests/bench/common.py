@@ -74,7 +74,9 @@ def peer(name: str, variable: str = "") -> Path | None:
 
 def own_copy(library: str) -> Path:
     COPIES.mkdir(parents=True, exist_ok=True)
-    copy = Path(shutil.copy(LIBRARIES / library, COPIES / library))
+    # The compiler may come with a newer libstdc++ than the system's, and its programs need that.
+    original = measure("gcc", f"-print-file-name={library}").stdout.strip()
+    copy = Path(shutil.copy(original, COPIES / library))
     copy.chmod(0o755)  # funclatency takes a path only for a program.
     return copy
 
