@@ -22,13 +22,15 @@ class Language:
     target: float  # Of bpftrace's cost.
 
 
+# From C++20 on, a program has its own copies of std::string's functions.
+CXX_FLAGS = ["-std=gnu++17", "-fno-inline", OWN_COPIES, "-ltinyxml2"]
 C_FLAGS = ["-fno-builtin", OWN_COPIES, "-lm", "-lz", "-lsqlite3", "-llzma", "-lzstd", "-lgmp",
            "-luuid", "-lexpat", "-lyaml"]
 LANGUAGES = [
     Language("C", "library_calls.c", C_FLAGS, 1 / 3),
     Language("C with no trampoline", "library_calls.c",
              [*C_FLAGS, "-Wl,--undefined=backtrace"], 1),
-    Language("C++", "cxx_calls.cc", ["-fno-inline", OWN_COPIES, "-ltinyxml2"], 1),
+    Language("C++", "cxx_calls.cc", CXX_FLAGS, 1),
     Language("Go", "go_calls.go", [], 1),
 ]
 

@@ -42,5 +42,5 @@ if __name__ == "__main__":
     print_table("The first complete sample of a running process, on standard output",
                 ["target", "median ms", "worst ms", "target"],
                 [row("a JVM", JDK.java("Busy", "split", 60_000)),
-                 row("clang, with its 130 MB libLLVM",
+                 row("clang, with its 150 MB libLLVM",
                      ["clang-22", "-O2", "-xc", "-S", "-o", os.devnull, "-"], LONG_COMPILE)])

@@ -41,7 +41,7 @@ static const call_case cases[] = {
 	STRING("_ZN", "9_M_assignERKS4_", scratch = text),
 	STRING("_ZNK", "4findEPKcmm", sink = text.find("lazy")),
 	STRING("_ZNK", "7compareEPKc", sink = text.compare("the quick")),
-	STD("_ZSt18_Rb_tree_incrementPKSt18_Rb_tree_node_base", sink = *++numbers.cbegin()),
+	STD("_ZSt18_Rb_tree_incrementPSt18_Rb_tree_node_base", sink = *++numbers.cbegin()),
 	STD("_ZSt11_Hash_bytesPKvmm", sink = std::hash<std::string>()(text)),
 	STD("_ZNSolsEi", out.seekp(0) << 1234),
 	STD("_ZNSo5writeEPKcl", out.seekp(0).write(xml, 8)),
