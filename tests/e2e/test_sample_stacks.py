@@ -64,7 +64,7 @@ def test_static(shape):
 @pytest.mark.parametrize("linking", ["-static", "-pie"])
 @pytest.mark.parametrize("shape", ["qsort", "altstack", "thread"])
 def test_musl_has_no_unwind_tables(linking, shape):
-    profile = sample(shapes(linking, compiler="musl-gcc"), shape, 100)
+    profile = sample(shapes(linking, compiler="musl-gcc"), shape, 400)
     function, *callers = [name for name in SHAPES[shape] if name != "_start"]
     profile.assert_callers(function, *callers, root=None)
     assert profile.complete_share >= 0.98
