@@ -129,6 +129,11 @@ def test_cgo(sampler):
     assert profile.complete_share >= 0.99
 
 
+def test_c_that_gos_scheduler_calls():
+    profile = sample(program("go_calls_c.go"), "threads")
+    profile.assert_callers("_cgo_sys_thread_start", "runtime.newm1", root=None)
+
+
 SQL = """CREATE TABLE t(a, b);
 WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 150000)
 INSERT INTO t SELECT i, hex(randomblob(16)) FROM n; CREATE INDEX i ON t(b);"""

@@ -34,6 +34,7 @@ static const struct special_function special_functions[] = {
 
 struct function_rows {
 	struct unwind_rows *rows;
+	struct binary *binary;
 	struct special_function function;
 };
 
@@ -46,6 +47,44 @@ static struct special_function classify(const char *name)
 		}
 	}
 	return (struct special_function){ name, RULE_FRAME, text_equal(name, "time.now") };
+}
+
+/* Finds `mov OFFSET(%rsp), %rsi; mov %rsi, %rsp`. Empty if there is none. */
+static struct region find_stack_restore(struct region code, u8 *offset)
+{
+	static const u8 load_top[] = { 0x48, 0x8b, 0x34, 0x24 };
+	static const u8 load_at_offset[] = { 0x48, 0x8b, 0x74, 0x24 };
+	static const u8 set_sp[] = { 0x48, 0x89, 0xf4 };
+
+	for (u64 at = 0; at + sizeof(load_top) + sizeof(set_sp) < code.size; at++) {
+		const u8 *bytes = code.bytes + at;
+		bool has_offset = !memcmp(bytes, load_at_offset, sizeof(load_at_offset));
+		u64 load_size = sizeof(load_top) + has_offset;
+
+		if ((has_offset || !memcmp(bytes, load_top, sizeof(load_top))) &&
+		    !memcmp(bytes + load_size, set_sp, sizeof(set_sp))) {
+			*offset = has_offset ? bytes[load_size - 1] : 0;
+			return region_part(code, at, load_size + sizeof(set_sp));
+		}
+	}
+	return (struct region){};
+}
+
+/* Called on the system stack, asmcgocall only aligns sp, and keeps the old one across its call. */
+static void add_unswitched_call(struct unwind_rows *rows, struct region code,
+				struct unwind_rule usual)
+{
+	u8 offset = 0;
+	struct region restore = find_stack_restore(code, &offset);
+	struct unwind_rule rule = unwind_rule_at_offset(RULE_INDIRECT, REG_SP, offset);
+
+	if (!restore.size)
+		return;
+	rule.detail = usual.offset / WORD_BYTES;
+	rule.saved_bp = usual.saved_bp;
+	/* A walk looks one byte before the return address. */
+	unwind_rows_add(rows, restore.address - 1, rule);
+	unwind_rows_add(rows, restore.address + restore.size, usual);
 }
 
 static void add_stretch(void *context, u64 address, u64 end, s32 frame_bytes)
@@ -61,6 +100,9 @@ static void add_stretch(void *context, u64 address, u64 end, s32 frame_bytes)
 	if (frame_bytes)
 		rule.saved_bp = unwind_rule_slot(-2 * WORD_BYTES);
 	unwind_rows_add(adding->rows, address, rule);
+	if (rule.kind == RULE_GO_SWITCH)
+		add_unswitched_call(adding->rows,
+				    binary_read(adding->binary, address, end - address), rule);
 }
 
 bool unwind_rows_add_go(struct unwind_rows *rows, struct binary *binary, u64 address, u64 *next)
@@ -78,7 +120,7 @@ bool unwind_rows_add_go(struct unwind_rows *rows, struct binary *binary, u64 add
 	if (!is_followed)
 		*next = function.address + function.size;
 
-	struct function_rows adding = { rows, classify(function.name) };
+	struct function_rows adding = { rows, binary, classify(function.name) };
 
 	unwind_rows_add(rows, function.address, (struct unwind_rule){ .kind = RULE_UNDESCRIBED });
 	go_function_frame_sizes(binary, passed - 1, add_stretch, &adding);
