@@ -42,6 +42,11 @@ static inline bool x86_decode(struct region code, struct decoded *decoded)
 								&decoded->head, decoded->operands));
 }
 
+static inline bool x86_is_register(const ZydisDecodedOperand *operand, ZydisRegister reg)
+{
+	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->reg.value == reg;
+}
+
 static inline bool x86_is_near_branch(u8 first, u8 second)
 {
 	return first == OPCODE_TWO_BYTE && (second & ~CONDITION_BITS) == OPCODE_NEAR_BRANCH;

@@ -48,11 +48,6 @@ static bool decode(struct binary *binary, u64 address, struct decoded *decoded)
 	return x86_decode(binary_read(binary, address, ZYDIS_MAX_INSTRUCTION_LENGTH), decoded);
 }
 
-static bool is_register(const ZydisDecodedOperand *operand, ZydisRegister reg)
-{
-	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->reg.value == reg;
-}
-
 static bool writes(const struct decoded *decoded, ZydisRegister reg)
 {
 	for (size_t i = 0; i < decoded->head.operand_count; i++) {
@@ -107,8 +102,8 @@ static void pop(struct path *path, bool into_bp, bool into_bx)
 
 static void follow_stack(struct path *path, const struct decoded *decoded)
 {
-	bool names_bp = is_register(decoded->operands, ZYDIS_REGISTER_RBP);
-	bool names_bx = is_register(decoded->operands, ZYDIS_REGISTER_RBX);
+	bool names_bp = x86_is_register(decoded->operands, ZYDIS_REGISTER_RBP);
+	bool names_bx = x86_is_register(decoded->operands, ZYDIS_REGISTER_RBX);
 
 	if (decoded->head.meta.category == ZYDIS_CATEGORY_PUSH) {
 		path->saved_bp.pushed |= names_bp;

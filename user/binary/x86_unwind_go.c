@@ -1,6 +1,7 @@
 /* Unwind rules from the frame sizes in Go's function table. */
 #include "binary/go_table.h"
 #include "binary/unwind_rows.h"
+#include "binary/x86_decode.h"
 #include "x86_registers.h"
 
 #define RUNTIME_PREFIX "runtime."
@@ -49,22 +50,28 @@ static struct special_function classify(const char *name)
 	return (struct special_function){ name, RULE_FRAME, text_equal(name, "time.now") };
 }
 
-/* Finds `mov OFFSET(%rsp), %rsi; mov %rsi, %rsp`. Empty if there is none. */
-static struct region find_stack_restore(struct region code, u8 *offset)
+static bool moves_to(const struct decoded *decoded, ZydisRegister reg)
 {
-	static const u8 load_top[] = { 0x48, 0x8b, 0x34, 0x24 };
-	static const u8 load_at_offset[] = { 0x48, 0x8b, 0x74, 0x24 };
-	static const u8 set_sp[] = { 0x48, 0x89, 0xf4 };
+	return decoded->head.mnemonic == ZYDIS_MNEMONIC_MOV &&
+	       x86_is_register(&decoded->operands[0], reg);
+}
 
-	for (u64 at = 0; at + sizeof(load_top) + sizeof(set_sp) < code.size; at++) {
-		const u8 *bytes = code.bytes + at;
-		bool has_offset = !memcmp(bytes, load_at_offset, sizeof(load_at_offset));
-		u64 load_size = sizeof(load_top) + has_offset;
+/* Finds `mov OFFSET(%rsp), %rsi; mov %rsi, %rsp`. Empty if there is none. */
+static struct region find_stack_restore(struct region code, s64 *offset)
+{
+	struct decoded load, set;
+	const ZydisDecodedOperand *slot = &load.operands[1];
 
-		if ((has_offset || !memcmp(bytes, load_top, sizeof(load_top))) &&
-		    !memcmp(bytes + load_size, set_sp, sizeof(set_sp))) {
-			*offset = has_offset ? bytes[load_size - 1] : 0;
-			return region_part(code, at, load_size + sizeof(set_sp));
+	for (; x86_decode(code, &load); code = region_from(code, load.head.length)) {
+		if (moves_to(&load, ZYDIS_REGISTER_RSI) &&
+		    slot->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+		    slot->mem.base == ZYDIS_REGISTER_RSP &&
+		    slot->mem.index == ZYDIS_REGISTER_NONE &&
+		    x86_decode(region_from(code, load.head.length), &set) &&
+		    moves_to(&set, ZYDIS_REGISTER_RSP) &&
+		    x86_is_register(&set.operands[1], ZYDIS_REGISTER_RSI)) {
+			*offset = slot->mem.disp.value;
+			return region_part(code, 0, load.head.length + set.head.length);
 		}
 	}
 	return (struct region){};
@@ -74,7 +81,7 @@ static struct region find_stack_restore(struct region code, u8 *offset)
 static void add_unswitched_call(struct unwind_rows *rows, struct region code,
 				struct unwind_rule usual)
 {
-	u8 offset = 0;
+	s64 offset = 0;
 	struct region restore = find_stack_restore(code, &offset);
 	struct unwind_rule rule = unwind_rule_at_offset(RULE_INDIRECT, REG_SP, offset);
 
