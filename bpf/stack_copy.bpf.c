@@ -46,7 +46,8 @@ static long copy_page(__u32 index, struct copying *copying)
 
 static __always_inline __u64 nearer(__u64 distance, __u64 sp, __u64 end)
 {
-	return end - sp < distance ? end - sp : distance;
+	/* One that ends right at sp is the stack next door. */
+	return end > sp && end - sp < distance ? end - sp : distance;
 }
 
 /* Copies from sp to the nearest thing that ends a stack. A thread's own data lies at its top. */
@@ -60,7 +61,7 @@ __noinline int walker_copy_stack(struct walker *walker, __u64 sp)
 	const struct stack_walk *walk = &walker->progress.walk;
 	__u64 size = nearer(MAX_STACK_BYTES, sp, task->mm->start_stack);
 
-	size = nearer(size, sp, walk->thread_pointer);
+	size = nearer(size, sp, walk->goroutine.system_stack_high ?: walk->thread_pointer);
 	if (sp >= task->sas_ss_sp)
 		size = nearer(size, sp, task->sas_ss_sp + task->sas_ss_size);
 	if (sp >= walk->goroutine.stack_low)

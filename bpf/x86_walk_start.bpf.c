@@ -35,10 +35,11 @@ __noinline int walker_seek_goroutine(struct walker *walker)
 	struct stack_walk *walk = &walker->progress.walk;
 	__u64 running = read_user_word(walk->thread_pointer - WORD_BYTES);
 	__u64 m = running ? read_user_word(running + G_M) : 0;
+	__u64 g0 = m ? read_user_word(m + M_G0) : 0;
 
 	walker->goroutine_sought = true;
 	walk->goroutine = (struct goroutine){};
-	if (!m || !is_goroutine_of(read_user_word(m + M_G0), m))
+	if (!is_goroutine_of(g0, m))
 		return 0;
 	for (__u64 field = M_CURG_FIRST; field <= M_CURG_LAST; field += WORD_BYTES) {
 		__u64 g = read_user_word(m + field);
@@ -51,6 +52,9 @@ __noinline int walker_seek_goroutine(struct walker *walker)
 			break;
 		}
 	}
+	/* Without libc, a thread's own data lies in its m, anywhere in the heap. */
+	if (walk->thread_pointer - m < M_CURG_FIRST)
+		walk->goroutine.system_stack_high = read_user_word(g0 + G_STACK_HIGH);
 	return 0;
 }
 

@@ -98,6 +98,7 @@ struct goroutine {
 	__u64 stack_high;
 	__u64 sp;
 	__u64 pc;
+	__u64 system_stack_high; /* Of its thread, if Go made that stack itself. Or 0. */
 };
 
 /* A return address that the kernel has replaced with its trampoline's. */
